@@ -25,6 +25,7 @@ _USUAL_MARKERS = (
     *("nan", "-nan", "nat", "null", "none", "missing", "\\n"),
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
+_USUAL_KEYS = frozenset(map(state_key, _USUAL_MARKERS))
 _UNKNOWN = -2
 # What a spreadsheet would run, what it would lose, and what would look like either once guarded.
 _NEEDS_GUARD = re.compile(r"'*(?:\s*[=+@-]|[\t\r]|\s*\Z)")
@@ -48,7 +49,7 @@ def cleaned(text: str) -> str:
 
 def marker_keys(extra: Iterable[str]) -> frozenset[str]:
     """The spellings of "missing", as `state_key` gives them."""
-    return frozenset(map(state_key, (*_USUAL_MARKERS, *extra)))
+    return _USUAL_KEYS.union(map(state_key, extra))
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from msbnlang.model.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import anagram, cleaned, marker_keys
 from msbnlang.records.numbers import Numbers, is_number
-from msbnlang.records.sheet import Cells, Sheet
+from msbnlang.records.sheet import UNCALCULATED, Cells, Sheet
 from msbnlang.records.times import is_date
 
 MOST_NUMBERED_STATES = 20
@@ -67,9 +67,11 @@ def examine(
     if not header or re.fullmatch(r"Unnamed: \d+", header):
         return Finding(Content.UNNAMED)
     spellings, filled = _spellings(cells, missing)
+    content = _content(header, spellings, filled, len(sheet.rows)) if spellings else Content.STATES
+    if content in (Content.STATES, Content.MEASUREMENTS):
+        sheet.require_values(column)
     if not spellings and not blank_state:
         return Finding(Content.EMPTY)
-    content = _content(header, spellings, filled, len(sheet.rows)) if spellings else Content.STATES
     if content is Content.MEASUREMENTS:
         return Finding(content, cuts=_proposed_cuts(cells, sheet.separator))
     if content is not Content.STATES:
@@ -95,7 +97,7 @@ def _spellings(cells: Cells, missing: Sequence[str]) -> tuple[dict[str, Counter[
     Of a column with very many values only the first thousands count: it has no states anyway.
     """
     # `None` and `-` may be states. Unless the user lists them, the other values say if they are.
-    markers = marker_keys(()) - {"none", "-"} | set(map(state_key, missing))
+    markers = marker_keys([UNCALCULATED]) - {"none", "-"} | set(map(state_key, missing))
     spellings: dict[str, Counter[str]] = {}
     for text, count, blank in zip(cells.texts, cells.counts().tolist(), cells.blank, strict=True):
         if not blank and state_key(text) not in markers:

@@ -54,6 +54,8 @@ def lay_out(sheet: Sheet, options: Options) -> Layout:
         layout.ignored[header_name(sheet, layout.columns.pop(name))] = "declared hidden"
     if not layout.columns:
         raise _nothing_to_read(sheet, options)
+    for column in (*layout.columns.values(), *layout.special.values()):
+        sheet.require_values(column)
     return layout
 
 

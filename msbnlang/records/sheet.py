@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.diagnostics import Diagnostic, InputError, Source, Span
+from msbnlang.diagnostics import InputError, Source, Span, refuse
 
 Texts = NDArray[Any]
 """An array of numpy's variable-width strings."""
 Mask = NDArray[np.bool_]
+UNCALCULATED = "#UNCALCULATED!"
+"""The text of a workbook's formula that was saved with no value."""
 THREE_DECIMALS = re.compile(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
 
 
@@ -140,13 +142,35 @@ class Sheet:
         if self.name or not self.path:
             place += f" of {self.title}"
         found = f"`{shortened(text)}`" if text else "an empty cell"
-        more = f" (and {len(rows) - 1:,} more in this column)" if len(rows) > 1 else ""
-        message = f"{place}: {found} {problem}{more}"
-        return InputError(Diagnostic(message, help, self.span(number, column)))
+        message = f"{place}: {found} {problem}{_and_more(len(rows) - 1)}"
+        return refuse(message, help, self.span(number, column))
+
+    def require_values(self, column: int) -> None:
+        """Refuse a column that is to be read, if some of its formulas were never worked out."""
+        cells = self.columns[column]
+        if (faulty := cells.texts == UNCALCULATED).any():
+            rows = self.rows[faulty[cells.index]]
+            raise self.uncalculated(int(rows[0]), column, len(rows) - 1)
+
+    def uncalculated(self, row: int, column: int, others: int = 0) -> InputError:
+        return refuse(
+            f"cell {_column_letters(column)}{row} of {self.title} holds a formula with no saved "
+            f"value{_and_more(others)}",
+            "open the workbook in Excel or LibreOffice, recalculate it, and save it again",
+            self.span(row, column),
+        )
 
     def first_text(self, column: int, among: Mask) -> str:
         cells = self.columns[column]
         return cells[int(among[cells.index].argmax())].strip()
+
+
+def _and_more(others: int) -> str:
+    return f" (and {others:,} more in this column)" if others else ""
+
+
+def _column_letters(column: int) -> str:
+    return (_column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
 
 
 def shortened(text: str, most: int = 60) -> str:

@@ -17,7 +17,7 @@ from msbnlang.records.cells import marker_keys, unguarded
 from msbnlang.records.delimited import read_delimited
 from msbnlang.records.frames import read_frame, read_parquet
 from msbnlang.records.numbers import is_number
-from msbnlang.records.sheet import Cells, Mask, Sheet
+from msbnlang.records.sheet import UNCALCULATED, Cells, Mask, Sheet
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?")
 _BRACKETED = re.compile(r"\([^,]+\)|\[[^,]+\]")
@@ -87,7 +87,8 @@ def _is_unit(cells: Cells, row: int) -> bool:
 
 
 def _holds_totals(sheet: Sheet, row: int, values: Collection[str]) -> bool:
-    words = [c for c in sheet.columns if c[row].strip() and not is_number(c[row])]
+    filled = (c for c in sheet.columns if c[row].strip() not in ("", UNCALCULATED))
+    words = [c for c in filled if not is_number(c[row])]
     if len(words) != 1:
         return False
     return bool(_TOTAL.fullmatch(folded(words[0][row]))) and _is_alone(words[0], row, values)

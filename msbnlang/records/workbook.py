@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from msbnlang import files, limits
 from msbnlang.diagnostics import InputError, listing, refuse, suggest
-from msbnlang.model.matching import Matcher, name_key
+from msbnlang.model.matching import Matcher, name_key, state_key
+from msbnlang.records.archive import prepared
+from msbnlang.records.cells import marker_keys
 from msbnlang.records.header import HEAD_ROWS, Header, find_header
-from msbnlang.records.sheet import Batch, Sheet, cell_text
+from msbnlang.records.sheet import UNCALCULATED, Batch, Sheet, cell_text
 
 _BATCH_ROWS = 2**14
-_FAR_ROW = re.compile(rb"""r=["'][A-Za-z]+([0-9]{4,12})""")
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
 
@@ -44,8 +50,7 @@ class SeveralSheets(InputError):
 def read_workbook(path: Path, names: Collection[str], sheet: str | None) -> Sheet:
     content = files.read_bytes(path, limits.RECORD_BYTES)
     try:
-        _check_size(content, path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(prepared(content, path)))
         pages = (
             book.get_sheet_by_name(name, load_merged_cells=True)
             for name in _sheet_names(book, sheet, path)
@@ -59,25 +64,6 @@ def read_workbook(path: Path, names: Collection[str], sheet: str | None) -> Shee
     except (CalamineError, *_BROKEN_ARCHIVE) as error:
         help = "open it and save it again as .xlsx, with no password"
         raise refuse(f"cannot read this as a workbook: {error}", help, path) from None
-
-
-def _check_size(content: bytes, path: Path) -> None:
-    """Calamine unpacks a sheet into a full rectangle, so one far-off cell can exhaust memory."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-        limits.WORKBOOK_BYTES.enforce(unpacked, f"`{path.name}`", "save it as CSV", path)
-        for entry in archive.infolist():
-            xml = archive.read(entry)
-            if b"sheetData" in xml:
-                cells = set(re.findall(rb"""r=["']([A-Za-z]+)[0-9]+["']""", xml))
-                width = max(map(_column_number, cells), default=0)
-                height = max(map(int, _FAR_ROW.findall(xml)), default=1000)
-                help = "clear the stray cells far from the table, or save it as CSV"
-                limits.WORKBOOK_CELLS.enforce(width * height, f"`{path.name}`", help, path)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(letters.upper()[:-9:-1]))
 
 
 def _sheet_names(book: CalamineWorkbook, wanted: str | None, path: Path) -> list[str]:
@@ -118,12 +104,20 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
         if column < width:
             merges.setdefault(top, {})[column] = bottom
     carried: dict[int, tuple[int, str]] = {}
-    for number, cells in enumerate(sheet.iter_rows()):
-        row = [""] * (width - len(cells)) + [cell_text(cell) for cell in cells]
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows):
+        row = [""] * (width - len(cells)) + [c if type(c) is str else _text(c) for c in cells]
         for column, (bottom, text) in carried.items():
             row[column] = text if number <= bottom else row[column]
         carried |= {at: (bottom, row[at]) for at, bottom in merges.get(number, {}).items()}
         yield row
+
+
+def _text(cell: object) -> str:
+    """An error is a missing value and no blank, which `blank` may turn into a state."""
+    if isinstance(cell, CellError):
+        return cell.value if state_key(cell.value) in marker_keys(()) else "#N/A"
+    return cell_text(cell)
 
 
 def _read(chosen: _Candidate, path: Path, named: bool) -> Sheet:
@@ -131,6 +125,9 @@ def _read(chosen: _Candidate, path: Path, named: bool) -> Sheet:
     rows = _rows(chosen.sheet)
     above = dict(enumerate(islice(rows, chosen.header.position), 1))
     sheet = Sheet(path, next(rows), header_row, chosen.sheet.name if named else "", above=above)
+    if UNCALCULATED in sheet.headers:
+        column = list(sheet.headers).index(UNCALCULATED)
+        raise sheet.uncalculated(header_row, column)
 
     def batches() -> Iterator[Batch]:
         start = header_row + 1

@@ -33,6 +33,8 @@ Row = Sequence[Mention]
 def tabled_beliefs(path: Path, names: Names) -> Iterator[Belief]:
     expected = [*names.declared, *(word for words in _ROLES.values() for word in words)]
     sheet = open_sheet(path, expected)
+    for column in range(len(sheet.columns)):
+        sheet.require_values(column)
     rows = _rows(sheet)
     for position, row in enumerate(rows[:HEAD_ROWS]):
         below = rows[position + 1 :]
