@@ -3,36 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from msbnlang.diagnostics import nearest
-from msbnlang.model.matching import name_key, state_key
+from msbnlang.model.matching import Matcher, name_key, state_key
 from msbnlang.model.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import anagram, cleaned, marker_keys
 from msbnlang.records.numbers import Numbers, is_number
-from msbnlang.records.sheet import UNCALCULATED, Cells, Sheet
+from msbnlang.records.sheet import Cells, Sheet
+from msbnlang.records.states import (
+    MOST_STATES,
+    Spellings,
+    categories_of,
+    rows_filled,
+    slips_among,
+    spellings_in,
+    states_of,
+)
 from msbnlang.records.times import is_date
 
 MOST_NUMBERED_STATES = 20
-MOST_STATES = 100
-_ROWS_TO_TELL_A_SLIP = 20
-
-FLAGS = {
-    **{"yes": "no", "true": "false", "1": "0", "y": "n", "t": "f", "failed": "ok"},
-    **dict.fromkeys(("x", "✓", "✔", "√"), "no"),
-}
-"""Each way to tick a box, with its opposite."""
-_LADDER = (
-    *("none", "no", "false", "absent", "off", "ok", "good", "zero", "very low", "low", "cold"),
-    *("normal", "mild", "minor", "mid", "medium", "moderate", "warm", "worn", "high", "major"),
-    *("very high", "hot", "severe", "critical", "bad", "failed", "on", "present", "true", "yes"),
-)
 _TIME_HEADERS = ("date", "datetime", "timestamp", "day")
 _REMARKS = re.compile(r"(remark|comment|note|description)s?")
 _IDENTIFIER = re.compile(
@@ -58,6 +51,8 @@ class Finding:
     """For measurements: round numbers that split them in about equal parts."""
     slips: tuple[str, ...] = ()
     """Rare words that seem to be mistakes, and so are not among the states."""
+    twins: tuple[str, ...] = ()
+    """States that differ only in letter case, and might be one."""
 
 
 def examine(
@@ -66,8 +61,13 @@ def examine(
     header, cells = sheet.headers[column].strip(), sheet.columns[column]
     if not header or re.fullmatch(r"Unnamed: \d+", header):
         return Finding(Content.UNNAMED)
-    spellings, filled = _spellings(cells, missing)
-    content = _content(header, spellings, filled, len(sheet.rows)) if spellings else Content.STATES
+    spellings = spellings_in(cells, missing)
+    content = _content(header, spellings, len(sheet.rows)) if spellings else Content.STATES
+    categories = categories_of(sheet, column, spellings, missing)
+    if 1 < len(categories) <= MOST_STATES and content is not Content.DATES:
+        if blank_state and Matcher(categories, state_key).find(blank_state) is None:
+            categories.append(blank_state)
+        return Finding(Content.STATES, tuple(categories))
     if content in (Content.STATES, Content.MEASUREMENTS):
         sheet.require_values(column)
     if not spellings and not blank_state:
@@ -76,8 +76,9 @@ def examine(
         return Finding(content, cuts=_proposed_cuts(cells, sheet.separator))
     if content is not Content.STATES:
         return Finding(content)
-    slips = sorted(min(spellings.pop(key)) for key in _slips(spellings, filled))
-    return Finding(content, _states(spellings, blank_state), slips=tuple(slips))
+    slips = sorted(min(spellings.pop(key)) for key in slips_among(spellings))
+    states, twins = states_of(spellings, blank_state)
+    return Finding(content, states, slips=tuple(slips), twins=twins)
 
 
 def measured(name: str, cuts: tuple[float, ...]) -> Variable:
@@ -91,47 +92,8 @@ def declaration(variable: Variable) -> str:
     return f"var {spell_name(variable.name)}: {{{states}}}" + f" cuts [{cuts}]" * bool(cuts)
 
 
-def _spellings(cells: Cells, missing: Sequence[str]) -> tuple[dict[str, Counter[str]], int]:
-    """How often each value is spelled each way, and in how many rows in all.
-
-    Of a column with very many values only the first thousands count: it has no states anyway.
-    """
-    # `None` and `-` may be states. Unless the user lists them, the other values say if they are.
-    markers = marker_keys([UNCALCULATED]) - {"none", "-"} | set(map(state_key, missing))
-    spellings: dict[str, Counter[str]] = {}
-    for text, count, blank in zip(cells.texts, cells.counts().tolist(), cells.blank, strict=True):
-        if not blank and state_key(text) not in markers:
-            name = cleaned(text)
-            spellings.setdefault(state_key(name), Counter())[name] += count
-        if len(spellings) > 20 * MOST_STATES:
-            break
-    if "+" not in spellings:
-        spellings.pop("-", None)
-    others = [key for key in spellings if key != "none"]
-    if all(map(is_number, others)) or _flag_pair(others):
-        spellings.pop("none", None)
-    return spellings, sum(counts.total() for counts in spellings.values())
-
-
-def _slips(spellings: dict[str, Counter[str]], filled: int) -> list[str]:
-    """The rare words among numbers, and the rare words that misspell a usual one."""
-    if filled < _ROWS_TO_TELL_A_SLIP:
-        return []
-    rare = [
-        key
-        for key, counts in spellings.items()
-        if counts.total() <= max(1, filled / 100) and re.search(r"[^\W\d_]{2}", key)
-    ]
-    usual = [key for key in spellings if key not in rare]
-    if not usual or all(map(is_number, usual)):
-        return rare if usual else []
-    # Elsewhere a near word may well be another state, as `abnormal` is to `normal`.
-    is_flag, words = _flag_pair(usual), [key for key in usual if key.isalpha() and len(key) > 2]
-    return [key for key in rare if anagram(key, words) or (is_flag and nearest(key, usual))]
-
-
-def _content(header: str, values: Collection[str], filled: int, rows: int) -> Content:
-    distinct = len(values)
+def _content(header: str, values: Spellings, rows: int) -> Content:
+    distinct, filled = len(values), rows_filled(values)
     if _REMARKS.fullmatch(name_key(header)):
         return Content.TEXT
     if sum(map(is_number, values)) >= 0.8 * distinct:
@@ -160,36 +122,6 @@ def _numbers_rows(header: str, values: Collection[str], filled: int, rows: int) 
         return unique or len(values) > MOST_NUMBERED_STATES
     numbers = [float(value) for value in values if value.isdecimal()]
     return unique and filled >= 10 and max(numbers, default=0) - min(numbers, default=0) < 2 * rows
-
-
-def _flag_pair(keys: Collection[str]) -> tuple[str, str] | None:
-    return next(((off, on) for on, off in FLAGS.items() if {off, on}.issuperset(keys)), None)
-
-
-def _states(spellings: dict[str, Counter[str]], blank_state: str | None) -> tuple[str, ...]:
-    names = {key: _commonest(key, counts) for key, counts in spellings.items()}
-    if blank_state is not None:
-        names.setdefault(state_key(blank_state), blank_state)
-    if pair := _flag_pair(names):
-        # A failure that was never seen is rare, not impossible.
-        seen = min(names.values())
-        style = str.upper if seen.isupper() else str.title if seen.istitle() else str
-        return tuple(names.get(key) or style(key) for key in pair)
-    return tuple(names[key] for key in sorted(names, key=_rank))
-
-
-def _commonest(key: str, counts: Counter[str]) -> str:
-    spelling = max(counts, key=lambda text: (counts[text], text))
-    # `1.0` is the state `1`, but a code such as `007` keeps its zeros.
-    return key if is_number(key) and re.search("[.,]|[eE][+-]", spelling) else spelling
-
-
-def _rank(key: str) -> tuple[int, float, list[str]]:
-    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key):
-        return 1, float(key), []
-    if key in _LADDER:
-        return 0, _LADDER.index(key), []
-    return 2, 0, [re.sub("[0-9]+", lambda digits: digits[0].zfill(12), key), key]
 
 
 def _proposed_cuts(cells: Cells, separator: str) -> tuple[float, ...]:

@@ -66,7 +66,13 @@ def _from_polars(frame: pl.LazyFrame, path: Path | None) -> Sheet:
     import polars as pl
 
     schema = frame.collect_schema()
-    sheet, height = Sheet(path, schema.names()), frame.select(pl.len()).collect().item()
+    categories = {
+        at: kind.categories.to_list() if isinstance(kind, pl.Enum) else []
+        for at, kind in enumerate(schema.dtypes())
+        if isinstance(kind, pl.Enum | pl.Categorical)
+    }
+    sheet = Sheet(path, schema.names(), categories=categories)
+    height = frame.select(pl.len()).collect().item()
     sheet.check_size(height)
     texts = frame.select(_text(at, kind).alias(str(at)) for at, kind in enumerate(schema.dtypes()))
     step = _BATCH_CELLS // max(len(schema), 1)
@@ -94,7 +100,12 @@ def _from_pandas(frame: Any) -> Sheet:
     """Through `factorize`, which needs no pyarrow and takes columns of mixed objects."""
     named = [level for level in frame.index.names if level and level not in frame.columns]
     frame = frame.reset_index(named) if named else frame
-    sheet = Sheet(None, [typed_text(header) for header in frame.columns])
+    categories = {
+        at: [_encodable(typed_text(value)) for value in kind.categories.array]
+        for at, kind in enumerate(frame.dtypes)
+        if kind.name == "category"
+    }
+    sheet = Sheet(None, [typed_text(header) for header in frame.columns], categories=categories)
     sheet.check_size(len(frame))
     columns = [_pandas_cells(column) for _, column in frame.items()]
     return sheet.filled([Batch(np.arange(len(frame)) + 1, columns)])
@@ -108,4 +119,8 @@ def _pandas_cells(column: Any) -> Cells:
     texts = [cell_text(value) for value in values.array]
     if (index < 0).any():
         index, texts = index + 1, ["", *texts]
-    return Cells.indexed(as_texts(text.encode(errors="replace").decode() for text in texts), index)
+    return Cells.indexed(as_texts(map(_encodable, texts)), index)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -125,6 +125,8 @@ def _discover(sheet: Sheet, options: Options, layout: Layout) -> None:
             if finding.slips:
                 raise _slip(sheet, column, name, finding)
             variable = Variable(name, finding.states)
+            if finding.twins:
+                raise _twins(sheet, column, variable, finding.twins)
         layout.variables[name], layout.columns[name] = variable, column
     if measurements and options.known.keys().isdisjoint(layout.variables):
         name, column, cuts = measurements[0]
@@ -152,6 +154,16 @@ def _slip(sheet: Sheet, column: int, name: str, finding: Finding) -> InputError:
         f"seems a slip among {listing(finding.states)}",
         f"mend it, or add {quote(sheet.first_text(column, faulty))} to `missing` if it means no "
         f"value; if it is a state, declare the variables: `{declared}`",
+    )
+
+
+def _twins(sheet: Sheet, column: int, variable: Variable, twins: tuple[str, ...]) -> InputError:
+    return sheet.refuse_cells(
+        column,
+        np.array([cleaned(text) == twins[0] for text in sheet.columns[column].texts]),
+        f"differs from {listing(twins[1:])} only in letter case, which may have a meaning here",
+        f"declare the variables, listing just one of them if they are the same state: "
+        f"`{declaration(variable)}`",
     )
 
 

@@ -16,13 +16,13 @@ from msbnlang.model.spelling import quote, spell_state
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import DASHES, Encoded, encode
-from msbnlang.records.discovery import FLAGS
 from msbnlang.records.holes import uneven_holes
 from msbnlang.records.layout import Layout, header_name, lay_out
 from msbnlang.records.numbers import read_numbers
 from msbnlang.records.options import Options
 from msbnlang.records.sheet import Cells, Mask, Sheet
 from msbnlang.records.sources import empty_rows, open_sheet, without_stray_rows
+from msbnlang.records.states import FLAGS
 from msbnlang.records.times import group_blocks, time_blocks
 
 COUNT_HEADERS = ("count", "counts", "freq")

@@ -96,6 +96,8 @@ class Sheet:
     separator: str = ""
     above: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """The rows above the header, by number."""
+    categories: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """For each categorical column of a data frame, its categories if it lists them."""
     columns: Sequence[Cells] = ()
     rows: NDArray[np.integer] = field(default_factory=lambda: np.zeros(0, np.int64))
     """The number of each row, as the user's editor shows it."""
@@ -191,4 +193,6 @@ def typed_text(value: object) -> str:
 def cell_text(value: object) -> str:
     """Like `typed_text`, but a number never reads as thousands, whatever its neighbours say."""
     text = typed_text(value)
-    return text if isinstance(value, str) else THREE_DECIMALS.sub(r"\g<0>0", text)
+    return (
+        text if isinstance(value, str) or "." not in text else THREE_DECIMALS.sub(r"\g<0>0", text)
+    )

@@ -14,13 +14,14 @@ from msbnlang.model.table import Table
 from msbnlang.model.validity import control_character
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import cleaned, marker_keys
-from msbnlang.records.discovery import FLAGS, Content, declaration, examine, measured
+from msbnlang.records.discovery import Content, declaration, examine, measured
 from msbnlang.records.layout import check_headers, header_name, is_used
 from msbnlang.records.numbers import Numbers, is_number
 from msbnlang.records.options import Options
 from msbnlang.records.reading import COUNT_HEADERS, table_of
 from msbnlang.records.sheet import Sheet
 from msbnlang.records.sources import empty_rows, open_sheet, without_stray_rows
+from msbnlang.records.states import FLAGS
 from msbnlang.records.times import time_blocks
 
 _FAILURE = re.compile(r"trip|fail|fault|outage|breakdown|shutdown|defect")
@@ -34,6 +35,8 @@ class _Draft:
     """Those of the `data` step that take one text."""
     missing: set[str] = field(default_factory=set)
     """The words found among measurements, and the seeming slips among states."""
+    with_twins: set[str] = field(default_factory=set)
+    """The variables with states that differ only in letter case."""
 
 
 def starter_spec(data_path: Path, spec_path: Path) -> str:
@@ -91,6 +94,8 @@ def _place(sheet: Sheet, column: int, draft: _Draft) -> None:
     elif finding.content is Content.STATES and len(finding.states) > 1:
         draft.variables[name] = Variable(name, finding.states)
         draft.missing.update(finding.slips)
+        if finding.twins:
+            draft.with_twins.add(name)
     elif finding.content is Content.DATES and "time" not in draft.settings:
         try:
             time_blocks(sheet, column, None)
@@ -109,7 +114,11 @@ def _sections(draft: _Draft, table: Table, path: str) -> list[str]:
         _comment(f"A first model of {path}. Run it with `msbnc run`, then make it your own."),
         *_under(
             "The states that the records show. Add any that could occur but did not.",
-            [declaration(variable) for variable in variables if not variable.cuts],
+            [declaration(v) for v in variables if not v.cuts and v.name not in draft.with_twins],
+        ),
+        *_under(
+            "Some of these states differ only in letter case. If they are the same, list just one.",
+            [declaration(variable) for variable in variables if variable.name in draft.with_twins],
         ),
         *_under(
             "Measurements, cut into about equal parts. Put your own limits in their place.",

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import calendar
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -12,31 +12,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.model.matching import folded, state_key
+from msbnlang.records.months import Months, in_english, translations
 from msbnlang.records.numbers import Numbers
 from msbnlang.records.sheet import Cells, Sheet
 
 FEWEST_BLOCKS = 10
 
-_NUMERIC_DATES = {
+# A month that was named stands as `m3`, since `%b` would follow the process's locale.
+_ORDERS = {
     "day_first": ("%d %m %Y", "%d %m %y"),
     "month_first": ("%m %d %Y", "%m %d %y"),
-    "year_first": ("%y %m %d",),
+    "year_first": ("%y %m %d", "%y m%m %d"),
 }
-_PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-_MONTHS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y")
+_PLAIN_DATES = ("%Y %m %d", "%d m%m %Y", "m%m %d %Y", "%Y m%m %d", "%d m%m %y", "m%m %d %y")
+_MONTHS = ("%Y %m", "%m %Y", "m%m %Y", "%Y m%m", "m%m %y")
+# The scripts from Hindi to Thai write vowels with marks that are no letters.
+_WORD = re.compile(r"[0-9]+|(?:[^\W\d_]|[\u0900-\u0e7f])+")
 _CLOCK_START = re.compile(r"(?:^|[\sTt])([0-9]{1,2}:)")
 _CLOCK = re.compile(
     r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt|[a-z]{1,3}t)?(?:([+-])([0-9]{2}):?([0-9]{2})?)?"
 )
 _DOUBTFUL = re.compile(r"[^0-9]*[0-9]{1,2}[-./ ]+[0-9]{1,2}[-./ ]")
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|[年月日]")
+_FILLER = re.compile(
+    r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|del?|er|ngày|tháng|năm|[г年月日년월일]"
+)
 
 
 @lru_cache(2**12)
 def is_date(text: str) -> bool:
     day, seconds = _split(text)
-    return any(not np.isnan(_midnight(day, order) + seconds) for order in _NUMERIC_DATES)
+    words = _words(day)
+    # `Set 2000` and `Pro 20` are dates somewhere, but likelier states.
+    names = _names([words])
+    readings = translations(names) if len(words) == 3 else [in_english(names)]
+    midnights = (_midnight(day, order, months) for months in readings for order in _ORDERS)
+    return any(not np.isnan(midnight + seconds) for midnight in midnights)
 
 
 def group_blocks(sheet: Sheet, column: int) -> NDArray[np.int64]:
@@ -62,6 +73,8 @@ def time_blocks(sheet: Sheet, column: int, order: str | None) -> NDArray[np.int6
         if not np.array_equal(blocks, _stretches(times)):
             problem = "can be read as more than one date"
             help = "say which comes first: `dates = day_first`, `month_first` or `year_first`"
+            if _names(_words(_split(text)[0]) for text in cells.texts):
+                help = "write the dates whole and in numbers, such as 2024-01-31"
             raise sheet.refuse_cells(column, times != whole[0], problem, help)
     return np.take(blocks, cells.index)
 
@@ -77,17 +90,29 @@ def _readings(sheet: Sheet, column: int, order: str | None) -> list[NDArray[np.f
     day_texts, seconds = zip(*map(_split, texts), strict=True)
     days, offsets = Cells.of(day_texts), np.array(seconds, np.float64)
 
-    def read(order: str) -> NDArray[np.float64]:
-        midnights = np.fromiter((_midnight(day, order) for day in days.texts), np.float64)
-        return np.take(midnights, days.index) + offsets
+    worded = [_words(day) for day in days.texts]
+    languages = translations(_names(worded))
 
-    first = read(order or "day_first")
-    if order or not any(map(_DOUBTFUL.match, days.texts)):
-        return [first]
+    def read(order: str, months: Months = languages[0], year: str = "") -> NDArray[np.float64]:
+        midnights = (_midnight(day + year, order, months) for day in days.texts)
+        return np.take(np.fromiter(midnights, np.float64), days.index) + offsets
+
+    first, *others = (read(order or "day_first", months) for months in languages)
+    if _may_lack_years(worded) and not np.isnan(first).any():
+        others.append(read("month_first", year=" 2000"))
+    if order or others or not any(map(_DOUBTFUL.match, days.texts)):
+        return [first, *others]
     usual, year_first = [first, read("month_first")], read("year_first")
     # Year first, a month of 01/02/24 to 28/02/24 is one day in each of 28 years: not a reading.
     shortest = np.fmin(np.ptp(usual[0]), np.ptp(usual[1]))
     return usual if np.ptp(year_first) > shortest else [*usual, year_first]
+
+
+def _may_lack_years(dates: list[list[str]]) -> bool:
+    """`Jan 24` is a month of 2024, unless the numbers vary more than the months do."""
+    if any(len(words) != 2 or words[0].isdigit() for words in dates):
+        return False
+    return len({number for _, number in dates}) > len({month for month, _ in dates})
 
 
 def _stretches(times: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -118,21 +143,25 @@ def _clock_seconds(text: str) -> float:
     return 60 * (60 * hour + int(minutes) - zone) + float(seconds.replace(",", ".") or 0)
 
 
-def _midnight(text: str, order: str) -> float:
+def _words(text: str) -> list[str]:
+    words = [word for word in _WORD.findall(folded(text)) if not _FILLER.fullmatch(word)]
+    has_weekday = len(words) == 4 and not words[0].isdigit() and sum(map(str.isdigit, words)) == 2
+    return words[1:] if has_weekday else words
+
+
+def _names(dates: Iterable[list[str]]) -> list[str]:
+    """The words that should be months."""
+    return sorted({word for words in dates for word in words if not word.isdigit()})
+
+
+def _midnight(text: str, order: str, months: Months) -> float:
     """In seconds since 1970, or NaN."""
     if not text:
         return 0.0
-    text = folded(text)
-    words = [w for w in re.findall(r"[0-9]+|[^\W\d_]+", text) if not _FILLER.fullmatch(w)]
-    is_decimal = re.fullmatch(r"[0-9]+[.,][0-9]+", text)
-    if len(words) in (2, 3) and not is_decimal:
-        spaced = " ".join(word if word.isdigit() else _month(word) for word in words)
-        for pattern in (*_PLAIN_DATES, *_NUMERIC_DATES[order]) if len(words) == 3 else _MONTHS:
+    words = _words(text)
+    if len(words) in (2, 3) and not re.fullmatch(r"[0-9]+[.,][0-9]+", folded(text)):
+        spaced = " ".join(word if word.isdigit() else f"m{months.get(word)}" for word in words)
+        for pattern in (*_ORDERS[order], *_PLAIN_DATES) if len(words) == 3 else _MONTHS:
             with suppress(ValueError):
                 return datetime.strptime(spaced, pattern).replace(tzinfo=UTC).timestamp()
     return np.nan
-
-
-def _month(word: str) -> str:
-    """The three letters that `strptime` knows, if the word is an English month or part of one."""
-    return word[:3] if any(name.lower().startswith(word) for name in calendar.month_name) else word

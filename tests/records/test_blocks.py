@@ -117,3 +117,43 @@ def test_the_summary_is_the_audit(write):
         "holes depend on another column: `Wear` is missing in 100% of the rows where `Trip` is "
         "`yes`, and in 0% of the others",
     ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "months"),
+    [
+        ("%d. {} %Y", "Januar Februar März April Mai Juni Juli August September Okt Nov Dez"),
+        ("%d-{}-%y", "Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez"),
+        ("mar. %d {} %Y", "janv. fevr. mars avr. mai juin juil. août sept. oct. nov. déc."),
+        ("martes, %d de {} de %Y", "enero feb marzo abril mayo jun jul ago sept oct nov dic"),
+        ("%d {} %Y г.", "января фев марта апр мая июня июля авг сент окт ноя дек"),
+        ("%d {} %Y", "sty lut mar kwi maj cze lip sie wrz paź lis gru"),
+        ("%d tháng {} năm %Y", "1 2 3 4 5 6 7 8 9 10 11 12"),
+    ],
+)
+def test_months_in_other_languages(write, pattern, months):
+    dates = [day.strftime(pattern).format(months.split()[day.month - 1]) for day in DAYS]
+    assert blocks(write, dates) == blocks(write, range(365))
+    found = data(write("b.csv", "When;Trip\n" + "".join(f"{date};no\n" for date in dates[:5])))
+    assert found.audit.ignored == {"When": "dates or times"}
+
+
+@pytest.mark.parametrize(
+    ("dates", "message"),
+    [
+        (["1 Mai 2024", "1 Brumaire 2024", "1 Dez 2024"], "`1 Brumaire 2024` is no date"),
+        (["1 listopad 2024", "2024-10-20"], "more than one date"),
+        (["Dec 8", "Dec 9", "Jan 1", "Jan 2"], "is no date"),
+        (["Jan 30", "Jan 31", "Feb 01", "Feb 02"], "(?s)more than one date.*whole"),
+    ],
+)
+def test_months_are_never_put_in_a_wrong_order(write, dates, message):
+    with pytest.raises(InputError, match=message):
+        blocks(write, dates)
+
+
+def test_months_with_short_years(write):
+    months = [f"{day:%b-%y}" for day in DAYS if day.day == 1]
+    assert blocks(write, months) == blocks(write, range(12))
+    days = [f"{day:%y-%b-%d}" for day in DAYS]
+    assert blocks(write, days, time="When", dates="year_first") == blocks(write, range(365))

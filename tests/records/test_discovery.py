@@ -5,6 +5,9 @@ import random
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from msbnlang.diagnostics import InputError, InputWarning, Source
@@ -12,7 +15,7 @@ from msbnlang.language import load
 from msbnlang.language.formatter import format_source
 from msbnlang.records.starter import starter_spec
 from msbnlang.steps.data import data
-from tests.records.logs import TYPED, workbook
+from tests.records.logs import TYPED, named, workbook
 
 MESSY = [
     ["Date", "WO no", "Remarks", "Oil temp (°C)", "Wear", "Unit trip", "Site", "Spare"],
@@ -150,3 +153,52 @@ def test_the_commented_examples_are_valid(write, tmp_path):
     spec = load(write("specs/a.msbn", written))
     assert not spec.diagnostics
     assert spec.steps[-1].settings["failure"] == {"Unit trip": "x"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "states"),
+    [
+        ("AA Aa aa Aa", "AA Aa aa"),
+        ("AaBb aabb AABb", "AABb AaBb aabb"),
+        ("yes yES YES yes", "no yes"),
+        ("x X x", "no x"),
+        ("a A a b B b", "a b"),
+        ("dry Dry DRY dry wet", "dry wet"),
+        ("North NORTH North", "North"),
+        ("ShutDown shutdown shutdown running", "running shutdown"),
+        ("AA aa AA BB", "AA BB"),
+    ],
+)
+def test_letter_case_is_sloppiness_in_words_and_meaning_in_genotypes(write, cells, states):
+    table = data(write("a.csv", "\n".join(["Thing", *cells.split()])))
+    assert table.variables["Thing"].states == tuple(states.split())
+    assert len(np.unique(table.codes)) >= len(states.split()) - ("no" in states.split())
+
+
+@pytest.mark.parametrize("states", ["MW mW", "kW MW mW", "A a", "AA Aa BB"])
+def test_letter_case_that_may_have_a_meaning_is_not_guessed(write, tmp_path, states):
+    path = write("a.csv", "\n".join(["Thing", *states.split() * 3]))
+    line = f"var Thing: {{{', '.join(states.split())}}}"
+    with pytest.raises(InputError, match=f"(?s)only in letter case.*{line}"):
+        data(path)
+    assert f"list just one.\n{line}" in starter_spec(path, tmp_path / "a.msbn")
+    assert named(data(path, {"Thing": states.split()})) == [[state] for state in states.split()] * 3
+
+
+def test_categories_are_kept_as_they_are(tmp_path):
+    categories, cells = ["mW", "kW", "MW", "None", "?"], ["MW", "mW", None, "?"]
+    polars = pl.DataFrame({"Unit": pl.Series(cells, dtype=pl.Enum(categories))})
+    polars.write_parquet(tmp_path / "a.parquet")
+    pandas = pd.DataFrame({"Unit": pd.Categorical(cells, categories)})
+    for source in (polars, pandas, tmp_path / "a.parquet"):
+        table = data(source)
+        assert table.variables["Unit"].states == ("mW", "kW", "MW", "None")
+        assert named(table) == [["MW"], ["mW"], [None], [None]]
+    assert data(polars.cast(pl.Categorical)).variables["Unit"].states == ("MW", "mW")
+
+
+def test_categories_are_states_however_seldom_they_repeat():
+    frame = pd.DataFrame({"Bin": pd.cut(range(30), 25), "Load": pd.Categorical(np.arange(30) / 8)})
+    table = data(frame)
+    assert table.variables["Bin"].states == tuple(map(str, frame["Bin"].cat.categories))
+    assert table.codes.T.tolist() == [frame[name].cat.codes.tolist() for name in frame]
