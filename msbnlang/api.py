@@ -43,8 +43,13 @@ def check(spec: PathLike) -> tuple[Diagnostic, ...]:
 
 def read(path: PathLike) -> Network:
     """The network in a file of any readable format, `.msbn` included."""
-    path = Path(path)
-    return language.network_in(path) if extension(path) == "msbn" else formats.read_network(path)
+    return read_with_inputs(Path(path))[0]
+
+
+def read_with_inputs(path: Path) -> tuple[Network, list[Path]]:
+    """Also every file that the network came from."""
+    is_spec = extension(path) == "msbn"
+    return language.network_in(path) if is_spec else (formats.read_network(path), [path])
 
 
 def write(result: Any, path: PathLike) -> list[Path]:

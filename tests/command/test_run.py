@@ -3,6 +3,7 @@ import json
 import pytest
 
 import msbnlang
+from msbnlang.language import workspace
 
 UNIT = """
 var Silt, Trip: {no, yes}
@@ -128,3 +129,10 @@ def test_convert_does_not_overwrite_what_its_input_imports(msbnc, write):
     imported = write("unit.msbn", UNIT)
     assert msbnc("convert", write("top.msbn", 'import "unit.msbn"'), imported).exit_code == 1
     assert imported.read_text() == UNIT
+
+
+def test_convert_checks_its_input_once(msbnc, write, monkeypatch):
+    parsed, parse = [], workspace.parse
+    monkeypatch.setattr(workspace, "parse", lambda source: parsed.append(source) or parse(source))
+    assert msbnc("convert", write("unit.msbn", UNIT), write("old.json", "{}")).exit_code == 0
+    assert len(parsed) == 1

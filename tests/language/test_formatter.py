@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 
 from msbnlang.cli import app
 from msbnlang.diagnostics import InputError, Source
-from msbnlang.language.formatter import WIDTH, format_source
+from msbnlang.formats.support.spec_layout import WIDTH
+from msbnlang.language.formatter import format_source
 from msbnlang.language.parsing import parse
 from tests.language import programs
 

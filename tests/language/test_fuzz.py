@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang.diagnostics import Source
-from msbnlang.language import load
+from msbnlang.language.checker import analyse
 from msbnlang.language.diff import compare, read_version
 from msbnlang.language.parsing import parse
 from msbnlang.language.workspace import Workspace, identity
@@ -15,7 +15,7 @@ SPEC = identity(Path("spec.msbn"))
 
 
 def check_is_answered(text):
-    for diagnostic in load(SPEC, {SPEC: text}).diagnostics:
+    for diagnostic in analyse(SPEC, Workspace({SPEC: text})).spec.diagnostics:
         assert diagnostic.message
         assert 0 <= diagnostic.span.line <= text.count("\n") + 1
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang.diagnostics import InputError
-from msbnlang.language import load, network_in
+from msbnlang.language import network_in
 from msbnlang.language.checker import analyse
-from msbnlang.language.workspace import Workspace
+from msbnlang.language.workspace import Workspace, identity
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.gates import table_of
 from msbnlang.model.spelling import spell_name, spell_state
@@ -31,7 +31,7 @@ probability (Mud | Rain) { (dry) 0.9, 0.1; (wet) 0.3, 0.7; }
 
 
 def in_memory(text):
-    return load(Path("spec.msbn"), {Path("spec.msbn"): text})
+    return analyse(Path("spec.msbn"), Workspace({identity(Path("spec.msbn")): text})).spec
 
 
 def test_variables(checked):
@@ -160,7 +160,8 @@ def test_imports_are_relative_and_read_once(checked, write):
 
 
 def test_unsaved_text_stands_in_for_a_file(write, tmp_path):
-    spec = load(write("spec.msbn", 'import "new.msbn"'), {tmp_path / "x/../new.msbn": FLAGS})
+    workspace = Workspace({identity(tmp_path / "new.msbn"): FLAGS})
+    spec = analyse(write("spec.msbn", 'import "./new.msbn"'), workspace).spec
     assert len(spec.declarations.variables) == 4
 
 
@@ -199,7 +200,7 @@ def test_a_kept_workspace_notices_a_changed_model_file(write):
 
 
 def test_network_in(write):
-    assert network_in(write("one.msbn", FLAGS + "network n { A -> B }")).arcs == (("A", "B"),)
+    assert network_in(write("one.msbn", FLAGS + "network n { A -> B }"))[0].arcs == (("A", "B"),)
     with pytest.raises(InputError, match="declares no network"):
         network_in(write("none.msbn", FLAGS))
     with pytest.raises(InputError, match="several networks: `m` and `n`"):

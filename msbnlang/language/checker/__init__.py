@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from msbnlang.diagnostics import Diagnostic, InputError, Source, Span, listing
+from msbnlang.diagnostics import InputError, Source, Span, listing
 from msbnlang.language.checker.declarations import Declared, check_declarations
 from msbnlang.language.checker.emits import check_emits
 from msbnlang.language.checker.program import Program
@@ -40,11 +40,10 @@ def read_declarations(path: Path, workspace: Workspace) -> tuple[Program, Declar
     return _Reading(workspace).root(path)
 
 
-def declared_network(path: Path, workspace: Workspace) -> tuple[Network | None, list[Diagnostic]]:
-    """The one network that a spec declares, or None, and what there is to say about the spec."""
+def declared_network(path: Path, workspace: Workspace) -> tuple[Network | None, Program]:
+    """The one network that a spec declares, or None with the reason among its findings."""
     program, declared = read_declarations(path, workspace)
-    network = _only_network(program, declared, Span(Source(path)))
-    return network, list(program.diagnostics())
+    return _only_network(program, declared, Span(Source(path))), program
 
 
 @dataclass

@@ -1,56 +1,44 @@
-"""A file cut into what the formatter places: words, bracketed groups and items, with comments."""
+"""`msbnc fmt`: a file cut into the pieces that are laid out. Only white space and commas change."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
+from msbnlang.diagnostics import InputError, Source
+from msbnlang.formats.support.spec_layout import (
+    Atom,
+    Comment,
+    Group,
+    Item,
+    Numbers,
+    Piece,
+    laid_out,
+)
+from msbnlang.language import syntax
+from msbnlang.language.parsing import parse
 from msbnlang.language.syntax import Block, Document, Token, make_token
 
-
-class Comment(NamedTuple):
-    text: str
-    after_blank: bool
-
-
-@dataclass(slots=True)
-class Atom:
-    """A token as it was spelt, with the comma that follows it."""
-
-    text: str
-    above: tuple[Comment, ...] = ()
-    """The comments on lines of their own before it."""
-    after_blank: bool = False
-    trailing: str = ""
+_MOST_SETTINGS_IN_LINE = 3
+_FAMILIES: dict[type, type] = {
+    syntax.States: syntax.Var,
+    syntax.Import: syntax.Model,
+    syntax.Emit: syntax.Step,
+}
 
 
-class Group(NamedTuple):
-    opening: Atom
-    inside: list[Piece]
-    closing: Atom
+def format_source(source: Source) -> str:
+    """Raises InputError if the text does not parse. It need not pass the checker."""
+    return format_document(parse(source))
 
 
-Piece = Atom | Group
-
-
-@dataclass(slots=True)
-class Item:
-    """A statement, or a line of a block. If it has a block, its `{` is the last of its pieces."""
-
-    kind: type
-    """Its class in `syntax`."""
-    pieces: list[Piece] = field(default_factory=list)
-    body: list[Item] = field(default_factory=list)
-    closing: Atom | None = None
-
-
-def cut(document: Document) -> tuple[list[Item], Atom]:
-    """The statements of a file that parses, and an empty atom that holds its last comments."""
+def format_document(document: Document) -> str:
+    if document.errors:
+        raise InputError(*document.errors)
     size = len(document.source.text)
     end = make_token("", "$END", document.source, size, size)
     cutter = _Cutter([*document.tokens, end], document.source.text)
-    return cutter.items(document.statements, end), cutter.atom(end)
+    return laid_out(cutter.items(document.statements, end), cutter.atom(end))
 
 
 class _Cutter:
@@ -86,13 +74,14 @@ class _Cutter:
         atom.above = tuple(above)
 
     def _item(self, node: Any, end: Token) -> Item:
-        block = node[-1]
+        block, family = node[-1], _FAMILIES.get(type(node), type(node)).__name__
         if not isinstance(block, Block) or block.braces is None:
-            return Item(type(node), self._pieces(end))
+            return Item(self._pieces(end), family=family)
         opening, closing = block.braces
         heading = [*self._pieces(opening), self._next()]
         body, brace = self.items(block.items, closing), self._next()
-        return Item(type(node), heading, body, brace)
+        is_brief = isinstance(node, syntax.Step) and len(body) <= _MOST_SETTINGS_IN_LINE
+        return Item(heading, body, brace, family, is_brief)
 
     def _next(self) -> Atom:
         self.index += 1
@@ -127,9 +116,9 @@ class _Cutter:
 
     def _numbers(self) -> Group:
         opening, closing = self._next(), Atom("]")
-        numbers = "".join(opening.text[1:-1].split()).replace(",", ", ").split()
+        numbers = "".join(opening.text[1:-1].split()).replace(",", ", ")
         opening.text, self.last = "[", closing
-        return Group(opening, [Atom(number) for number in numbers], closing)
+        return Group(opening, [Numbers(numbers)], closing)
 
 
 def _first_token(node: Any) -> Token:

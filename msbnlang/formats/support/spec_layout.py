@@ -1,43 +1,70 @@
-"""The one layout of a spec. Only white space and needless commas ever change."""
+"""The one layout of a spec's text, for `msbnc fmt` and for a network written as a spec."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
-from msbnlang.diagnostics import InputError, Source
-from msbnlang.language import syntax
-from msbnlang.language.formatter.pieces import Atom, Group, Item, Piece, cut
-from msbnlang.language.parsing import parse
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 WIDTH = 100
 INDENT = 2
-_MOST_SETTINGS_IN_LINE = 3
 _BREAK_BEFORE = frozenset({"->", "-/>", "--", "<"})
-# Statements of one family stay together unless their writer parted them.
-_FAMILIES: dict[type, type] = {
-    syntax.States: syntax.Var,
-    syntax.Import: syntax.Model,
-    syntax.Emit: syntax.Step,
-}
 
 
-def format_source(source: Source) -> str:
-    """Raises InputError if the text does not parse. It need not pass the checker."""
-    return format_document(parse(source))
+class Comment(NamedTuple):
+    text: str
+    after_blank: bool
 
 
-def format_document(document: syntax.Document) -> str:
-    if document.errors:
-        raise InputError(*document.errors)
-    statements, end = cut(document)
+@dataclass(slots=True)
+class Atom:
+    """A token as it was spelt, with the comma that follows it."""
+
+    text: str
+    above: tuple[Comment, ...] = ()
+    """The comments on lines of their own before it."""
+    after_blank: bool = False
+    trailing: str = ""
+
+
+class Numbers(Atom):
+    """All the inside of a list, as `0.9, 0.1`. It may break at any space."""
+
+    __slots__ = ()
+
+
+class Group(NamedTuple):
+    opening: Atom
+    inside: list[Piece]
+    closing: Atom
+
+
+Piece = Atom | Group
+
+
+@dataclass(slots=True)
+class Item:
+    """A statement, or a line of a block. If it has a block, its `{` is the last of its pieces."""
+
+    pieces: list[Piece]
+    body: Iterable[Item] = ()
+    closing: Atom | None = None
+    family: str = ""
+    """Statements of one family stay together unless their writer parted them."""
+    is_brief: bool = False
+    """Its block may stand on one line."""
+
+
+def laid_out(statements: Iterable[Item], end: Atom | None = None) -> str:
+    """`end` holds the comments after the last statement."""
     page = _Page()
     previous = None
     for statement in statements:
-        family = _FAMILIES.get(statement.kind, statement.kind)
         is_tall = bool(statement.body) and _in_line(statement) is None
-        page.item(statement, 0, apart=is_tall or family != previous)
-        previous = None if is_tall else family
-    page.comments(end, 0)
+        page.item(statement, 0, apart=is_tall or statement.family != previous)
+        previous = None if is_tall else statement.family
+    page.comments(end or Atom(""), 0)
     return page.text()
 
 
@@ -120,8 +147,15 @@ class _Page:
         margin = len(self.line) - len(self.line.lstrip())
         self._end_line()
         self.opened = True
-        self._fill(group.inside, margin + INDENT)
+        if group.inside and isinstance(numbers := group.inside[0], Numbers):
+            self._fill_numbers(numbers, margin + INDENT)
+        else:
+            self._fill(group.inside, margin + INDENT)
         self._close(group.closing, margin)
+
+    def _fill_numbers(self, numbers: Numbers, indent: int) -> None:
+        lines = re.findall(rf"(.{{1,{max(WIDTH - indent, 1)}}}|\S+)(?: |$)", numbers.text)
+        self.lines += [" " * indent + line for line in lines]
 
     def _close(self, closing: Atom, indent: int) -> None:
         self.comments(closing, indent + INDENT)
@@ -151,7 +185,7 @@ class _Page:
 
 def _in_line(item: Item, indent: int = 0) -> str | None:
     """An empty block, or a short step, as one line."""
-    if item.closing is None or len(item.body) > _MOST_SETTINGS_IN_LINE * (item.kind is syntax.Step):
+    if item.closing is None or (item.body and not item.is_brief):
         return None
     settings = [piece for child in item.body for piece in child.pieces]
     if _flat([*item.pieces, *settings, item.closing]) is None:
