@@ -106,8 +106,10 @@ def work_per_row(forest: Forest, layout: Layout, codes: Codes) -> float:
     sample = codes[:: -(-len(codes) // _ROWS_SAMPLED)]
     log_sizes = np.tile(np.log(layout.sizes), (len(sample), 1))
     log_sizes[:, : codes.shape[1]] *= sample == MISSING
-    running = np.insert(log_sizes[:, layout.axes].cumsum(axis=1), 0, 0.0, axis=1)
-    cells = np.exp(np.diff(running[:, layout.axis_starts])).mean(axis=0)
+    starts = layout.variable_starts[forest.tables + forest.probes :]
+    axes = layout.variables[starts[0] :]
+    running = np.insert(log_sizes[:, axes].cumsum(axis=1), 0, 0.0, axis=1)
+    cells = np.exp(np.diff(running[:, starts - starts[0]])).mean(axis=0)
     narrowed = (2 * cells * np.diff(layout.member_starts) + _CLUSTER_WORK).sum()
     return min(float(narrowed), forest.work)
 

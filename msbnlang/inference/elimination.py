@@ -5,9 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 import random
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-
-from msbnlang.inference.numbered import Scope
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 HOPELESS_CELLS = 2**40
 """A table so far past any memory that the search ends there."""
@@ -15,8 +13,10 @@ PLANNING_WORK = 12_000
 """Planning for one variable takes about as long as working through this many cells."""
 _MOST_TRIES = 12
 _BEYOND_HELP = 2**36
+_MOST_PEELED_NEIGHBOURS = 8
 
 Weights = Sequence[int] | Mapping[int, int]
+Neighbours = dict[int, set[int]]
 Elimination = dict[int, set[int]]
 """The variables in order, each with the neighbours that it has when its turn comes."""
 
@@ -26,17 +26,61 @@ class Hopeless(Exception):
         self.cells = cells
 
 
+def moral_graph(scopes: Iterable[Sequence[int]]) -> Neighbours:
+    graph: Neighbours = {}
+    for scope in scopes:
+        for node in scope:
+            if node in graph:
+                graph[node].update(scope)
+            else:
+                graph[node] = set(scope)
+    for node, near in graph.items():
+        near.remove(node)
+    return graph
+
+
 def best_order(
-    scopes: Collection[Scope], sizes: Sequence[int], last: Container[int], runs: int
+    graph: Neighbours, sizes: Sequence[int], last: Container[int], runs: int
+) -> Elimination:
+    """An order that keeps `last` for the end. It uses up the graph."""
+    order = _peel(graph, last)
+    if all(map(last.__contains__, graph)):
+        order |= _peel(graph, ())
+    if graph:
+        order |= _best_of_tries(graph, sizes, last, runs)
+    return order
+
+
+def _peel(graph: Neighbours, last: Container[int]) -> Elimination:
+    """Take out variables that need no fill-in. In most networks, few are left to be weighed."""
+    order: Elimination = {}
+    pending = sorted(graph, key=lambda node: len(graph[node]))
+    for node in pending:
+        near = graph.get(node)
+        if near is None or node in last or len(near) > _MOST_PEELED_NEIGHBOURS:
+            continue
+        for other in near:
+            if len(near - graph[other]) > 1:
+                break
+        else:
+            order[node] = graph.pop(node)
+            for other in near:
+                graph[other].remove(node)
+            pending += near
+    return order
+
+
+def _best_of_tries(
+    graph: Neighbours, sizes: Sequence[int], last: Container[int], runs: int
 ) -> Elimination:
     """Try other weights for as long as planning costs little beside the work of all the runs."""
-    best = eliminate(scopes, sizes, sizes, last)
+    best = eliminate(graph, sizes, sizes, last)
     least = _cells(best, sizes)
     for tries in range(1, _MOST_TRIES + 1):
         if not tries * PLANNING_WORK * len(best) / runs < least < _BEYOND_HELP:
             break
         try:
-            order = eliminate(scopes, sizes, _other_weights(best, sizes, tries), last)
+            order = eliminate(graph, sizes, _other_weights(best, sizes, tries), last)
         except Hopeless:
             continue
         if (cells := _cells(order, sizes)) < least:
@@ -58,13 +102,13 @@ def _cells(order: Elimination, sizes: Sequence[int]) -> int:
 
 
 def eliminate(
-    scopes: Iterable[Scope], sizes: Sequence[int], weights: Weights, last: Container[int]
+    moral: Neighbours, sizes: Sequence[int], weights: Weights, last: Container[int]
 ) -> Elimination:
     """Always take the variable that needs the lightest fill-ins, keeping `last` for the end.
 
     A fill-in weighs the product of the weights at its ends (weighted min-fill).
     """
-    graph = _Graph(scopes, weights)
+    graph = _Graph(moral, weights)
     neighbours, fill, around = graph.neighbours, graph.fill, graph.around
     queue = [(node in last, fill[node], around[node], node) for node in neighbours]
     heapq.heapify(queue)
@@ -84,23 +128,15 @@ def eliminate(
 class _Graph:
     """A moral graph that keeps every node's fill-in weight current, so nothing is recounted."""
 
-    def __init__(self, scopes: Iterable[Scope], weights: Weights) -> None:
+    def __init__(self, moral: Neighbours, weights: Weights) -> None:
         self.weights = weights
-        neighbours: dict[int, set[int]] = {}
-        for scope in scopes:
-            for node in scope:
-                if node in neighbours:
-                    neighbours[node].update(scope)
-                else:
-                    neighbours[node] = set(scope)
-        self.neighbours = neighbours
+        self.neighbours = neighbours = {node: set(near) for node, near in moral.items()}
         self.around: dict[int, int] = {}
         """The total weight of each node's neighbours."""
         self.fill: dict[int, int] = {}
         """The weight of the pairs of each node's neighbours that are not linked."""
         weigh = weights.__getitem__
         for node, near in neighbours.items():
-            near.remove(node)
             self.around[node] = sum(map(weigh, near))
         for node, near in neighbours.items():
             around, twice = self.around[node], 0

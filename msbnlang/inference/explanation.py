@@ -83,7 +83,7 @@ def _earlier_twins(observed: Observed, searched: Sequence[int]) -> list[int | No
     latest: dict[object, int] = {}
     for place, variable in enumerate(searched):
         name, states = nodes[variable].variable.name, nodes[variable].variable.states
-        tables = [factor.table.tobytes() for factor in observed.factors[variable]]
+        tables = [table.tobytes() for table in observed.factors([variable])[1]]
         part = (model.parents[variable], states, *tables, *roles[name])
         twins.append(latest.get(part))
         latest[part] = place
@@ -94,14 +94,14 @@ class _Search:
     def __init__(self, observed: Observed, summed: set[int], searched: Sequence[int]) -> None:
         model = observed.model
         self.observed, self.searched, self.sizes = observed, searched, model.sizes
-        factors = [factor for own in observed.factors.values() for factor in own]
-        scopes, probes = [factor.scope for factor in factors], [(v,) for v in searched]
+        scopes, tables = observed.factors(observed.variables)
+        probes = [(variable,) for variable in searched]
         self.forest = plan_forest(model.sizes, scopes, probes, model.hypertree, stepwise=True)
         self.propagation = Propagation(self.forest, lay_out(self.forest), logs=True)
-        self.propagation.load(0, flattened([factor.table for factor in factors]))
+        self.propagation.load(0, flattened(tables))
         self.propagation.operations[:] = [
-            LOG_SUM if summed.intersection(cluster.variables[:1]) else LOG_MAX
-            for cluster in self.forest.clusters
+            LOG_SUM if summed.intersection(self.forest.variables[message][:1]) else LOG_MAX
+            for message in range(len(scopes) + len(probes), len(self.forest.cells))
         ]
         self.starts = np.cumsum([0, *(self.sizes[variable] for variable in searched)])
         """Where each searched variable's states lie among the probes."""
@@ -134,10 +134,11 @@ class _Search:
     def trace_back(self) -> dict[int, int]:
         """From the root outward, each variable's best state given those already chosen."""
         states = dict(self.observed.states)
-        for cluster in reversed(self.forest.clusters):
-            if len(self.forest.scopes[cluster.message]) < len(cluster.variables):
-                variable = cluster.variables[0]
-                scores = sum(self._along(factor, variable, states) for factor in cluster.inputs)
+        for cluster in reversed(range(self.forest.clusters)):
+            message, *inputs = self.forest.members[cluster]
+            if self.forest.summed[message]:
+                variable = self.forest.variables[message][0]
+                scores = sum(self._along(factor, variable, states) for factor in inputs)
                 states[variable] = int(np.argmax(scores))
         return states
 
@@ -153,7 +154,7 @@ class _Search:
     def _along(self, factor: int, variable: int, states: Mapping[int, int]) -> np.ndarray:
         """A factor's logs for each state of one variable, with its others at `states`."""
         start, stride, step = int(self.propagation.layout.offsets[factor]), 1, 0
-        for member in reversed(self.forest.scopes[factor]):
+        for member in reversed(self.forest.scope(factor)):
             if member == variable:
                 step = stride
             else:

@@ -34,11 +34,9 @@ class Layout(NamedTuple):
     sizes: Ints
     offsets: Ints
     """The first cell of each factor."""
-    scope_starts: Ints
-    scopes: Ints
-    axis_starts: Ints
-    axes: Ints
-    """The variables of each cluster."""
+    variable_starts: Ints
+    variables: Ints
+    summed: Ints
     member_starts: Ints
     members: Ints
     """The message of each cluster, then its inputs."""
@@ -60,7 +58,7 @@ class Memory(NamedTuple):
 
 def scratch_space(layout: Layout, lanes: int) -> tuple[Ints, Ints, Floats]:
     members = int(np.diff(layout.member_starts).max())
-    axes = int(np.diff(layout.axis_starts).max())
+    axes = int(np.diff(layout.variable_starts).max())
     cells = _SCRATCH_CELLS + (members + 2) * lanes
     walks = cells + members * (_STRIDES + axes)
     return np.empty(axes, np.int64), np.empty(walks, np.int64), np.empty(cells)
@@ -116,7 +114,8 @@ def extend(places: Ints, count: int, size: int, stride: int) -> None:
 def _cut(layout: Layout, memory: Memory, cluster: int, members: Ints) -> _Blocks:
     """Also fills the row of ones."""
     sizes, axes, count = layout.sizes, memory.axes, 0
-    for variable in layout.axes[layout.axis_starts[cluster] : layout.axis_starts[cluster + 1]]:
+    starts = layout.variable_starts
+    for variable in layout.variables[starts[members[0]] : starts[members[0] + 1]]:
         if sizes[variable] > 1:
             axes[count] = variable
             count += 1
@@ -152,8 +151,9 @@ def _plan_walk(layout: Layout, blocks: _Blocks, factor: int, lanes: int, walk: I
     for axis in range(len(axes)):
         walk[_STRIDES + axis] = 0
     stride = lanes
-    for entry in range(layout.scope_starts[factor + 1] - 1, layout.scope_starts[factor] - 1, -1):
-        variable = layout.scopes[entry]
+    first = layout.variable_starts[factor] + layout.summed[factor]
+    for entry in range(layout.variable_starts[factor + 1] - 1, first - 1, -1):
+        variable = layout.variables[entry]
         for axis in range(len(axes)):
             if axes[axis] == variable:
                 walk[_STRIDES + axis] = stride
@@ -209,6 +209,13 @@ def _distribute(memory: Memory, blocks: _Blocks) -> None:
             after = product
 
 
+@inlined
+def _walk_of(memory: Memory, blocks: _Blocks, member: int) -> tuple[int, int, int, int]:
+    """A member's base, run and step, and where in the walks the starts of its runs are listed."""
+    walks, at = memory.walks, member * blocks.walk_length
+    return walks[at + _BASE], walks[at + _RUN], walks[at + _STEP], at + _STRIDES + len(blocks.axes)
+
+
 # Unsigned indices spare numba its test for negative ones, which lets these loops vectorise.
 
 
@@ -218,10 +225,9 @@ def _multiply(
 ) -> None:
     """Scratch row `into` becomes another row times a member's numbers."""
     product, before = memory.rows[into * blocks.cells :], memory.rows[row * blocks.cells :]
-    walk = memory.walks[member * blocks.walk_length :]
-    base, run, step, starts = walk[_BASE], walk[_RUN], walk[_STEP], _STRIDES + len(blocks.axes)
+    base, run, step, starts = _walk_of(memory, blocks, member)
     for index in range(blocks.cells // run):
-        here, there = index * run, base + walk[np.uint64(starts + index)]
+        here, there = index * run, base + memory.walks[np.uint64(starts + index)]
         if blocks.operation != SUM:
             for cell in range(run):
                 product[here + cell] = before[here + cell] + numbers[there + cell * step]
@@ -241,10 +247,9 @@ def _accumulate(
 ) -> None:
     """Add the product of two scratch rows to a member's numbers."""
     left, right = memory.rows[row * blocks.cells :], memory.rows[other * blocks.cells :]
-    walk = memory.walks[member * blocks.walk_length :]
-    base, run, step, starts = walk[_BASE], walk[_RUN], walk[_STEP], _STRIDES + len(blocks.axes)
+    base, run, step, starts = _walk_of(memory, blocks, member)
     for index in range(blocks.cells // run):
-        here, there = index * run, base + walk[np.uint64(starts + index)]
+        here, there = index * run, base + memory.walks[np.uint64(starts + index)]
         if blocks.operation != SUM:
             for cell in range(run):
                 place, term = there + cell * step, left[here + cell] + right[here + cell]

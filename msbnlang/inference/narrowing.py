@@ -78,11 +78,12 @@ def _narrow(
     for variable in range(len(case)):
         narrowed.sizes[variable] = whole.sizes[variable] if case[variable] == MISSING else 1
     for factor in range(len(whole.offsets) - 1):
-        scope = whole.scopes[whole.scope_starts[factor] : whole.scope_starts[factor + 1]]
         start, cells, stride, base = narrowed.offsets[factor], 1, 1, whole.offsets[factor]
         if factor < leaves:
             sources[start] = 0
-        for variable in scope[::-1]:
+        first = whole.variable_starts[factor] + whole.summed[factor]
+        for entry in range(whole.variable_starts[factor + 1] - 1, first - 1, -1):
+            variable = whole.variables[entry]
             size = narrowed.sizes[variable]
             if factor < leaves:
                 extend(sources[start:], cells, size, stride)

@@ -107,20 +107,22 @@ def _rooted(sectioning: Sectioning, numbers: Mapping[str, int]) -> Hypertree:
     for first, second in sectioning.hyperlinks:
         neighbours[first].append(second)
         neighbours[second].append(first)
-    order = [next(iter(neighbours))]
-    reached_from = {order[0]: order[0]}
-    for subnet in order:
-        fresh = [other for other in neighbours[subnet] if other not in reached_from]
-        reached_from.update(dict.fromkeys(fresh, subnet))
-        order += fresh
+    # Depth first, so that a subnet comes while what it shares is still in the processor's cache.
+    order, pending = [], [next(iter(neighbours))]
+    reached_from = {pending[0]: pending[0]}
+    while pending:
+        order.append(subnet := pending.pop())
+        for other in neighbours[subnet]:
+            if other not in reached_from:
+                reached_from[other] = subnet
+                pending.append(other)
     order.reverse()
     position = {subnet: index for index, subnet in enumerate(order)}
-    home = {name: position[subnet] for subnet in order for name in sectioning.subnets[subnet]}
-    return Hypertree(
-        order,
-        [position[reached_from[subnet]] for subnet in order[:-1]],
-        [home.get(name, len(order) - 1) for name in numbers],
-    )
+    home = [len(order) - 1] * len(numbers)
+    for subnet, index in position.items():
+        for name in sectioning.subnets[subnet]:
+            home[numbers[name]] = index
+    return Hypertree(order, [position[reached_from[subnet]] for subnet in order[:-1]], home)
 
 
 def intervene(network: Network, do: Mapping[str, object] | None) -> Network:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,18 +28,13 @@ LOG_SLOWDOWN = 16
 def lay_out(forest: Forest) -> Layout:
     """Refuses a forest that is too wide, before anything of its size is allocated."""
     forest.require_room()
+    variables, members = forest.variables, forest.members
+    arrays = (variables.starts, variables.items, forest.summed, members.starts, members.items)
     return Layout(
         np.array(forest.sizes, np.int64),
         np.array([0, *accumulate(forest.cells)], np.int64),
-        *_packed(forest.scopes),
-        *_packed([cluster.variables for cluster in forest.clusters]),
-        *_packed([(cluster.message, *cluster.inputs) for cluster in forest.clusters]),
+        *(np.frombuffer(numbers, np.int64) for numbers in arrays),
     )
-
-
-def _packed(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
-    starts = np.array([0, *accumulate(map(len, lists))], np.int64)
-    return starts, np.fromiter(chain.from_iterable(lists), np.int64, starts[-1])
 
 
 def flattened(tables: Sequence[Floats]) -> Floats:
@@ -51,9 +46,9 @@ class Propagation:
         self.forest, self.layout, self.lanes, self.logs = forest, layout, lanes, logs
         self.values = np.empty((layout.offsets[-1], lanes))
         self.derivatives = np.empty_like(self.values)
-        self.wanted = np.zeros(len(forest.scopes), np.bool_)
+        self.wanted = np.zeros(len(forest.cells), np.bool_)
         """Set this for tables and probes before collecting."""
-        self.operations = np.full(len(forest.clusters), LOG_SUM if logs else SUM, np.int64)
+        self.operations = np.full(forest.clusters, LOG_SUM if logs else SUM, np.int64)
         self.least_total = -math.inf if logs else _SAFE_TOTAL
         self._known_pieces: dict[int | None, list[tuple[int, int, int]]] = {}
         self.memory = Memory(
@@ -122,12 +117,12 @@ class Propagation:
     def _pieces(self, subnet: int | None) -> list[tuple[int, int, int]]:
         """Ranges of clusters, each with the number of calls to spread it over."""
         if subnet not in self._known_pieces:
-            starts, clusters = self.forest.subnet_starts, self.forest.clusters
-            first, end = (0, len(clusters)) if subnet is None else starts[subnet : subnet + 2]
+            starts, works = self.forest.subnet_starts, self.forest.cluster_work
+            first, end = (0, len(works)) if subnet is None else starts[subnet : subnet + 2]
             budget = _WORK_PER_CALL / (self.lanes * (LOG_SLOWDOWN if self.logs else 1))
             ranges, spent = [], 0
             for index in range(first, end if self.forest.work > budget else first):
-                spent += (work := clusters[index].work)
+                spent += (work := works[index])
                 if spent > budget:
                     ranges += [(first, index, 1), (index, index + 1, math.ceil(work / budget))]
                     first, spent = index + 1, 0

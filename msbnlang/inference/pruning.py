@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -23,54 +24,54 @@ _OVERHEAD_VARIABLES = 10
 _MOST_SPLITTING = 10**6 * PLANNING_WORK
 
 
-class Factor(NamedTuple):
-    scope: Scope
-    table: Floats
-
-
 class Observed:
-    """A network with its findings absorbed into the tables."""
+    """Some of a network's variables, with its findings absorbed into their tables."""
 
-    def __init__(self, model: Numbered, findings: Findings, variables: Iterable[int]) -> None:
-        self.model = model
+    def __init__(self, model: Numbered, findings: Findings, variables: Sequence[int]) -> None:
+        self.model, self.variables = model, variables
         self.states = {v: state for v, state in findings.items() if isinstance(state, int)}
-        self.factors: dict[int, list[Factor]] = {}
-        """By the variable that they belong to."""
+        self._scopes, self._tables = list(model.families), list(model.tables)
+        self._soft: dict[int, Floats] = {}
         constants = []
-        for variable in variables:
-            factor = self._sliced(variable)
-            self.factors[variable] = [factor] if factor.scope else []
-            if not factor.scope:
-                constants.append(float(factor.table))
+        untouched = self.states.keys().isdisjoint
+        for variable in variables if self.states else ():
+            if not untouched(family := self._scopes[variable]):
+                shape = [model.sizes[member] for member in family]
+                self._tables[variable] = model.tables[variable].reshape(shape)[self.index(family)]
+                self._scopes[variable] = self.free(family)
+                if not self._scopes[variable]:
+                    constants.append(float(self._tables[variable]))
         for variable, likelihood in findings.items():
             if not isinstance(likelihood, int):
                 constants.append(likelihood.max())
-                self.factors[variable].append(Factor((variable,), likelihood / constants[-1]))
+                self._soft[variable] = likelihood / constants[-1]
         self.log_constant = math.fsum(map(math.log, constants)) if all(constants) else -math.inf
 
+    def factors(self, variables: Sequence[int]) -> tuple[list[Scope], list[Floats]]:
+        """The scopes and numbers of these variables' tables and soft findings, but no constant."""
+        tabled = [variable for variable in variables if self._scopes[variable]]
+        soft = list(filter(self._soft.__contains__, variables))
+        return (
+            [self._scopes[variable] for variable in tabled] + [(variable,) for variable in soft],
+            [self._tables[variable] for variable in tabled] + [self._soft[v] for v in soft],
+        )
+
     def free(self, scope: Scope) -> Scope:
-        return tuple([v for v in scope if v not in self.states])
+        return tuple(filterfalse(self.states.__contains__, scope))
 
     def index(self, scope: Scope) -> tuple[int | slice, ...]:
         """Picks the observed states out of a table with one axis per variable."""
         return tuple([self.states.get(variable, slice(None)) for variable in scope])
 
-    def _sliced(self, variable: int) -> Factor:
-        family, table = self.model.families[variable], self.model.tables[variable]
-        if self.states.keys().isdisjoint(family):
-            return Factor(family, table)
-        shape = [self.model.sizes[member] for member in family]
-        return Factor(self.free(family), table.reshape(shape)[self.index(family)])
-
 
 class _Group(NamedTuple):
     probes: list[Scope]
-    factors: list[Factor]
+    tables: list[Floats]
     forest: Forest
 
     @property
     def cost(self) -> float:
-        return self.forest.work + PLANNING_WORK * (len(self.factors) + _OVERHEAD_VARIABLES)
+        return self.forest.work + PLANNING_WORK * (len(self.tables) + _OVERHEAD_VARIABLES)
 
 
 class Question:
@@ -85,8 +86,8 @@ class Question:
             model, findings, sorted(ancestors(self.model.parents, asked | self._core))
         )
         probes = list(dict.fromkeys(filter(None, map(self._observed.free, scopes))))
-        whole = self._plan(probes, self._observed.factors)
-        heavy = whole.forest.work > 3 * PLANNING_WORK * len(whole.factors)
+        whole = self._plan(probes, self._observed.variables)
+        heavy = whole.forest.work > 3 * PLANNING_WORK * len(whole.tables)
         self._groups = (heavy and self._split(probes, whole.forest.work)) or [whole]
         self.work = sum(group.cost for group in self._groups)
 
@@ -119,10 +120,9 @@ class Question:
         return self._core | ancestors(self.model.parents, {v for probe in probes for v in probe})
 
     def _plan(self, probes: list[Scope], needed: Iterable[int]) -> _Group:
-        factors = [factor for v in sorted(needed) for factor in self._observed.factors[v]]
-        scopes = [factor.scope for factor in factors]
+        scopes, tables = self._observed.factors(sorted(needed))
         forest = plan_forest(self.model.sizes, scopes, probes, self.model.hypertree)
-        return _Group(probes, factors, forest)
+        return _Group(probes, tables, forest)
 
     def _split(self, probes: list[Scope], budget: float) -> list[_Group] | None:
         """A group for each of the lowest probes and those above it, if that comes cheaper."""
@@ -143,7 +143,7 @@ class Question:
         }
         waiting, shares = set(probes), []
         # A share of nearly everything is worth trying only if the whole does not fit.
-        largest = len(self._observed.factors) * (0.9 if budget < math.inf else 1)
+        largest = len(self._observed.variables) * (0.9 if budget < math.inf else 1)
         most = min(budget, _MOST_SPLITTING) / PLANNING_WORK
         for probe in sorted(probes, key=lambda p: (len(p), max(map(depth.__getitem__, p))))[::-1]:
             if probe in waiting:
@@ -166,7 +166,7 @@ def _propagate(group: _Group) -> tuple[float, list[Floats]]:
     forest, layout = group.forest, lay_out(group.forest)
     probes = slice(forest.tables, forest.tables + forest.probes)
     sizes = forest.cells[probes]
-    numbers = flattened([*(factor.table for factor in group.factors), np.ones(sum(sizes))])
+    numbers = flattened([*group.tables, np.ones(sum(sizes))])
     for logs in (False, True):
         propagation = Propagation(forest, layout, logs=logs)
         propagation.load(0, numbers)

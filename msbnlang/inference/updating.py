@@ -105,6 +105,6 @@ class Beliefs:
         return {
             factor: subnet
             for subnet, (first, end) in enumerate(pairwise(self._forest.subnet_starts))
-            for cluster in self._forest.clusters[first:end]
-            for factor in cluster.inputs
+            for cluster in range(first, end)
+            for factor in self._forest.members[cluster][1:]
         }
