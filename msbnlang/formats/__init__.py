@@ -10,6 +10,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,9 @@ class Format:
     read: Callable[[Path], Network] | None = None
 
 
-def format_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+@cache
+def format_names() -> tuple[str, ...]:
+    return tuple(module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
 
 
 def find_format(name: str) -> Format:
@@ -59,7 +61,7 @@ def render(result: Any, format_name: str, name: str) -> Files:
 
 
 def read_network(path: Path) -> Network:
-    read = find_format(extension(path)).read if extension(path) in format_names() else None
+    read = find_format(ending).read if (ending := extension(path)) in format_names() else None
     if read is None:
         readable = ", ".join(f".{name}" for name in format_names() if find_format(name).read)
         raise refuse(f"cannot read a network from `{path.name}`", f"the formats are {readable}")

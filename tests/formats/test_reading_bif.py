@@ -3,9 +3,12 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang import InputError, InputWarning
+from msbnlang.formats.support.numerals import numbers, plain_rows
 
 HEAD = """network n { }
 variable Silt { type discrete [ 2 ] { no, yes }; }
@@ -158,3 +161,22 @@ def test_xmlbif_under_the_same_ending(write, tmp_path):
     msbnlang.write(network, tmp_path / "weka.xmlbif")
     saved = (tmp_path / "weka.xmlbif").rename(tmp_path / "weka.bif")
     assert msbnlang.read(saved).nodes["Trip"].table.tolist() == network.nodes["Trip"].table.tolist()
+
+
+@given(
+    st.lists(st.floats(0, 1), min_size=1, max_size=6), st.sampled_from(["r", ".25f", ".3E", "+"])
+)
+def test_every_spelling_of_a_number_is_read_to_the_last_bit(values, style):
+    words = [repr(value) if style == "r" else format(value, style) for value in values]
+    expected = [float(word) for word in words]
+    for gap in (" ", "\n  "):
+        assert numbers(gap.join(words), None).tolist() == expected
+    rows = plain_rows([", ".join(words)] * 2, len(words))
+    assert rows is None if style == "+" else rows.tolist() == [expected] * 2
+
+
+@pytest.mark.parametrize("text", ["0,5 0,5", "true", "[0.5]", "0.5] [0.5", '"0.5"', "null"])
+def test_what_only_json_would_take_is_no_number(text):
+    with pytest.raises(InputError, match="is not a number"):
+        numbers(text, None)
+    assert plain_rows(["0.5], [0.5", "0.5"], 1) is None

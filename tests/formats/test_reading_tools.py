@@ -193,7 +193,7 @@ def test_our_xdsl_keeps_to_the_schemas_order_and_names_a_lone_state(write, tmp_p
     with pytest.warns(InputWarning) as caught:
         msbnlang.write(msbnlang.read(write("n.msbn", spec)), tmp_path / "n.xdsl")
     assert "which `A` lacks" in str(caught[-1].message)
-    tags = [child.tag for child in read_xml(tmp_path / "n.xdsl").children("nodes/cpt")[1]]
+    tags = [child.tag for child in read_xml(tmp_path / "n.xdsl").children("nodes/cpt[2]/*")]
     assert tags == ["state", "state", "parents", "probabilities", "property"]
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from msbnlang.diagnostics import Source, refuse
+from msbnlang.diagnostics import refuse
 from msbnlang.formats.support.builder import unmodelled
 from msbnlang.formats.support.exporting import export
 from msbnlang.formats.support.notes import PROPERTY
@@ -46,7 +45,7 @@ def to_network(model: Any) -> Network:
         raise unmodelled(name, "continuous", None)
     states = {name: listed for cpd in cpds.values() for name, listed in cpd.state_names.items()}
     states |= {name: cpd.state_names[name] for name, cpd in cpds.items()}
-    builder = NotedBuilder(Source(Path("<pgmpy model>")))
+    builder = NotedBuilder()
     for node, attributes in model.nodes(data=True):
         variable = Variable(str(node), tuple(map(str, states.get(node, ("no", "yes")))))
         builder.declare_noted(variable, attributes.get(PROPERTY, ""), None)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyagrum
 
-from msbnlang.diagnostics import Source, refuse
+from msbnlang.diagnostics import refuse
 from msbnlang.formats.support.exporting import export
 from msbnlang.formats.support.notes import PROPERTY
 from msbnlang.formats.support.restoring import NotedBuilder
@@ -41,7 +40,7 @@ def to_network(model: Any) -> Network:
         raise refuse(f"a pyAgrum `{type(model).__name__}` is not a `BayesNet`")
     properties = {key: model.property(key) for key in model.properties()}
     variables = [model.variable(node) for node in sorted(model.nodes())]
-    builder = NotedBuilder(Source(Path("<pyAgrum model>")))
+    builder = NotedBuilder()
     for variable in variables:
         name, description = variable.name(), variable.description()
         ours = Variable(

@@ -71,7 +71,7 @@ def contents(element: Element) -> list[Element]:
 
 
 def unmodelled(element: Element, help: str = "") -> InputError:
-    name = f' name="{element.get("name")}"' * ("name" in element.attrib)
+    name = f' name="{element.get("name")}"' * bool(element.get("name"))
     message = f"`<{element.tag}{name}>` is not modelled here, and leaving it out could mislead"
     return refuse(message, _UNMODELLED.get(element.tag, help), element)
 

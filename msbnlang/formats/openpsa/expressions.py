@@ -13,7 +13,7 @@ from functools import cached_property, reduce
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest, warn
 from msbnlang.formats.openpsa.definitions import Definition, Names, name_of, unmodelled
-from msbnlang.formats.support.builder import numbers
+from msbnlang.formats.support import numerals
 from msbnlang.formats.support.safe_xml import Element
 from msbnlang.model.graph import find_cycle, parents_first
 
@@ -81,7 +81,7 @@ def truth(element: Element) -> bool:
 
 
 def number(element: Element, attribute: str = "value") -> float:
-    return float(numbers([element.attribute(attribute)], element)[0])
+    return numerals.number(element.attribute(attribute), element)
 
 
 class Expressions:

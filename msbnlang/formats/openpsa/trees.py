@@ -33,13 +33,13 @@ def read_fault_trees(root: Element) -> Network:
     if not reader.events.by_name:
         raise refuse("this file defines no gates or events", at=root)
     for definition in reader.events.by_name.values():
-        label = prose(definition.element.findtext("label"))
+        label = prose(definition.element.text("label"))
         reader.builder.declare(Variable(definition.name, STATES, (), label), definition.element)
     for definition in reader.events.by_name.values():
         reader.define(definition)
     named = [root, *root.children("define-fault-tree")]
-    name = next((element.attrib["name"] for element in named if "name" in element.attrib), "")
-    return reader.builder.build(name, prose(root.findtext("label")), root)
+    name = next(filter(None, (element.get("name") for element in named)), "")
+    return reader.builder.build(name, prose(root.text("label")), root)
 
 
 class _Reader:

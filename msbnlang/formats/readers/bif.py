@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cache
-from itertools import chain
+from functools import cache, cached_property
+from itertools import chain, count, product, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import InputError, Source, counted, refuse, suggest
-from msbnlang.formats.readers.bif_syntax import Block, family, names, parse_blocks, title_name
-from msbnlang.formats.support.builder import NetworkBuilder, numbers
-from msbnlang.formats.support.notes import property_value
+from msbnlang.formats.readers.bif_syntax import (
+    Block,
+    EntryPlace,
+    family,
+    names,
+    parse_blocks,
+    title_name,
+)
+from msbnlang.formats.support.builder import NetworkBuilder
+from msbnlang.formats.support.notes import PROPERTY, property_values
+from msbnlang.formats.support.numerals import numbers, plain_rows
 from msbnlang.formats.support.restoring import NotedBuilder
 from msbnlang.formats.support.scanner import Place
 from msbnlang.model.network import Network
@@ -28,131 +36,142 @@ def read_bif(source: Source) -> Network:
     headings = [block for block in blocks if block.kind == "network"]
     if len(headings) > 1:
         raise refuse("a second `network` starts here", "keep one in a file", headings[1].place)
-    builder = NotedBuilder(source)
+    builder = NotedBuilder()
     for block in blocks:
         if block.kind == "variable":
             variable = Variable(title_name(block), tuple(block.states or ()))
-            builder.declare_noted(variable, property_value(block.properties), block.place)
+            builder.declare_noted(variable, _note(block), block.place)
     # Most tables share their parents' states with others, and so their rows' labels.
-    labellers = cache(_Labels)
+    usual_labels = cache(_usual_labels)
     for block in blocks:
         if block.kind == "probability":
             child, *parents = family(block, builder.variables)
             name = builder.connect(child, parents, block.place)
             if block.entries:
-                labels = labellers(
-                    tuple(builder.variables[p].states for p in builder.parents[name])
-                )
-                _Table(builder, name, block, labels).read()
+                _Table(builder, name, block).read(usual_labels)
     heading = headings[0] if headings else Block("network", "", blocks[0].place)
-    return builder.restore(
-        title_name(heading), "", property_value(heading.properties), heading.place
-    )
+    return builder.restore(title_name(heading), "", _note(heading), heading.place)
 
 
-class _Labels(dict[str, int]):
-    """The row that each label stands for, worked out when it is first met."""
+def _note(block: Block) -> str:
+    return property_values(block.properties).get(PROPERTY, "")
 
-    def __init__(self, parent_states: Sequence[Sequence[str]]) -> None:
-        self._positions = [{state: i for i, state in enumerate(each)} for each in parent_states]
 
-    def __missing__(self, label: str) -> int:
-        opening, _, listed = label.partition("(")
-        states = names(listed, len(self._positions))
-        if opening.strip() or len(states) != len(self._positions):
-            raise KeyError(label)
-        row = 0
-        for positions, state in zip(self._positions, states, strict=True):
-            row = row * len(positions) + positions[state]
-        self[label] = row
-        return row
+def _usual_labels(parent_states: tuple[tuple[str, ...], ...]) -> dict[str, int]:
+    """The row of each label as most files spell it, `(no, hot`, without its closing bracket."""
+    labels = map("(".__add__, map(", ".join, product(*parent_states)))
+    return dict(zip(labels, count()))
 
 
 class _Table:
-    def __init__(self, builder: NetworkBuilder, name: str, block: Block, labels: _Labels) -> None:
-        self.builder, self.name, self.block, self.labels = builder, name, block, labels
-        self.row_count, self.columns = builder.reserve_table(name)
+    """The entries of one probability block, each known by its index."""
 
-    def read(self) -> None:
-        labelled: dict[int, re.Match[str]] = {}
-        words: list[list[str]] = []
+    def __init__(self, builder: NetworkBuilder, name: str, block: Block) -> None:
+        self.builder, self.name, self.block = builder, name, block
+        self.row_count, self.columns = builder.reserve_table(name)
+        self.parents = [builder.variables[parent] for parent in builder.parents[name]]
+
+    def read(self, usual_labels: Callable[[tuple[tuple[str, ...], ...]], dict[str, int]]) -> None:
+        entries = self.block.entries
+        labels, brackets, values = zip(*map(str.rpartition, entries, repeat(")")), strict=True)
         default = None
-        for entry in self.block.entries:
-            label, bracket, values = entry[1].rpartition(")")
-            if bracket:
-                try:
-                    row = self.labels[label]
-                except KeyError:
-                    raise self._bad_label(label, entry) from None
-                if labelled.setdefault(row, entry) is not entry:
-                    message = f"{self.builder.row_name(self.name, row)} is given twice"
-                    raise refuse(message, "remove one", self._at(entry))
-                words.append(values.replace(",", " ").split())
-            elif self._keyword(entry) == "table":
-                return self._read_flat(entry)
-            elif default is not None:
-                raise refuse(f"`{self.name}` has a second `default`", "remove one", self._at(entry))
-            else:
-                default = entry
-        table = self._filled(labelled, default)
-        table[list(labelled)] = self._rows(words, list(labelled.values()))
+        for index in (index for index, bracket in enumerate(brackets) if not bracket):
+            if self._keyword(index) == "table":
+                return self._read_flat(index)
+            if default is not None:
+                raise refuse(f"`{self.name}` has a second `default`", "remove one", self._at(index))
+            default = index
+        labelled = [index for index in range(len(entries)) if index != default]
+        is_whole = len(labelled) >= self.row_count
+        usual = usual_labels(tuple(parent.states for parent in self.parents)) if is_whole else {}
+        found = [usual.get(labels[index].lstrip()) for index in labelled]
+        rows = [
+            self._row(labels[index], index) if row is None else row
+            for index, row in zip(labelled, found, strict=True)
+        ]
+        sources = self._sources(rows, labelled)
+        table = self._filled(sources, default)
+        table[rows] = self._numbers([values[index] for index in labelled], labelled)
         return self.builder.set_table(
-            self.name, table, self.block.place, lambda row: self._at(labelled.get(row, default))
+            self.name, table, self.block.place, lambda row: self._at(sources.get(row, default))
         )
 
-    def _read_flat(self, entry: re.Match[str]) -> None:
+    def _read_flat(self, index: int) -> None:
         """In a `table`, the child varies slowest."""
-        at = self._at(entry)
+        at = self._at(index)
         if len(self.block.entries) > 1:
             raise refuse(f"`{self.name}` has a `table` and other rows too", "keep one form", at)
-        values = self.builder.shaped(self.name, numbers(self._words(entry), at), at)
-        self.builder.set_table(self.name, values.reshape(self.columns, -1).T, at)
+        values = numbers(self._after_keyword(index).replace(",", " "), at)
+        table = self.builder.shaped(self.name, values, at).reshape(self.columns, -1).T
+        self.builder.set_table(self.name, table, at)
 
-    def _filled(
-        self, labelled: dict[int, re.Match[str]], default: re.Match[str] | None
-    ) -> NDArray[np.float64]:
+    def _row(self, label: str, index: int) -> int:
+        opening, _, listed = label.partition("(")
+        states = names(listed, len(self.parents))
+        if opening.strip() or len(states) != len(self.parents):
+            expected = counted(len(self.parents), "state")
+            raise refuse(
+                f"a row of `{self.name}` starts with {expected} in brackets",
+                "name one state of each parent, and end each row with `;`",
+                self._at(index),
+            )
+        row = 0
+        for parent, positions, state in zip(self.parents, self._positions, states, strict=True):
+            if (position := positions.get(state)) is None:
+                message = f"`{state}` is not a state of `{parent.name}`"
+                raise refuse(message, suggest(state, parent.states, "states"), self._at(index))
+            row = row * len(parent.states) + position
+        return row
+
+    @cached_property
+    def _positions(self) -> list[dict[str, int]]:
+        return [dict(zip(parent.states, count())) for parent in self.parents]
+
+    def _sources(self, rows: list[int], labelled: list[int]) -> dict[int, int]:
+        """The entry that gives each row."""
+        sources = dict(zip(reversed(rows), reversed(labelled), strict=True))
+        if len(sources) < len(rows):
+            row, index = next(
+                (r, i) for r, i in zip(rows, labelled, strict=True) if sources[r] != i
+            )
+            message = f"{self.builder.row_name(self.name, row)} is given twice"
+            raise refuse(message, "remove one", self._at(index))
+        return sources
+
+    def _filled(self, given: Collection[int], default: int | None) -> NDArray[np.float64]:
         if default is not None:
-            return self._rows([self._words(default)], [default]).repeat(self.row_count, axis=0)
-        if len(labelled) < self.row_count:
-            row = next(row for row in range(self.row_count) if row not in labelled)
+            return self._numbers([self._after_keyword(default)], [default]).repeat(
+                self.row_count, 0
+            )
+        if len(given) < self.row_count:
+            row = next(row for row in range(self.row_count) if row not in given)
             message = f"{self.builder.row_name(self.name, row)} is missing"
             raise refuse(message, "add it, or a `default` row", self.block.place)
         return np.empty((self.row_count, self.columns))
 
-    def _rows(self, words: list[list[str]], entries: list[re.Match[str]]) -> NDArray[np.float64]:
-        if set(map(len, words)) <= {self.columns}:
+    def _numbers(self, texts: list[str], indexes: list[int]) -> NDArray[np.float64]:
+        if (plain := plain_rows(texts, self.columns)) is not None:
+            return plain
+        rows = [text.replace(",", " ").split() for text in texts]
+        if set(map(len, rows)) <= {self.columns}:
             with suppress(InputError):
-                return numbers(chain.from_iterable(words), None).reshape(-1, self.columns)
+                return numbers(" ".join(chain.from_iterable(rows)), None).reshape(-1, self.columns)
         # Something is wrong, so go through the rows to find which.
-        row, entry = next(
-            (row, entry)
-            for row, entry in zip(words, entries, strict=True)
-            if len(numbers(row, self._at(entry))) != self.columns
+        row, at = next(
+            (row, at)
+            for row, at in zip(rows, map(self._at, indexes), strict=True)
+            if len(numbers(" ".join(row), at)) != self.columns
         )
         message = f"this row of `{self.name}` has {counted(len(row), 'number')}, not {self.columns}"
-        raise refuse(message, "give one for each state, with a point for decimals", self._at(entry))
+        raise refuse(message, "give one for each state, with a point for decimals", at)
 
-    def _keyword(self, entry: re.Match[str]) -> str:
-        if found := _KEYWORD.match(entry[1]):
+    def _keyword(self, index: int) -> str:
+        if found := _KEYWORD.match(self.block.entries[index]):
             return found[1].lower()
-        raise refuse("expected `table`, `default` or a row such as `(yes, no)`", at=self._at(entry))
+        raise refuse("expected `table`, `default` or a row such as `(yes, no)`", at=self._at(index))
 
-    def _words(self, entry: re.Match[str]) -> list[str]:
-        return _KEYWORD.sub("", entry[1], count=1).replace(",", " ").split()
+    def _after_keyword(self, index: int) -> str:
+        return _KEYWORD.sub("", self.block.entries[index], count=1)
 
-    def _bad_label(self, label: str, entry: re.Match[str]) -> InputError:
-        parents = self.builder.parents[self.name]
-        states = names(label.partition("(")[2], len(parents))
-        if label.lstrip().startswith("(") and len(states) == len(parents):
-            for parent, state in zip(parents, states, strict=True):
-                if state not in (known := self.builder.variables[parent].states):
-                    message = f"`{state}` is not a state of `{parent}`"
-                    return refuse(message, suggest(state, known, "states"), self._at(entry))
-        return refuse(
-            f"a row of `{self.name}` starts with {counted(len(parents), 'state')} in brackets",
-            "name one state of each parent, and end each row with `;`",
-            self._at(entry),
-        )
-
-    def _at(self, entry: re.Match[str] | None) -> Place:
-        return Place(self.block.place.source, entry.start()) if entry else self.block.place
+    def _at(self, index: int | None) -> Place | EntryPlace:
+        return self.block.place if index is None else EntryPlace(self.block, index)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from msbnlang.diagnostics import Source, refuse
+from msbnlang.diagnostics import Source, Span, refuse
 from msbnlang.formats.support.builder import composed, unmodelled
 from msbnlang.formats.support.scanner import Place, Scanner, blank_comments
 
@@ -38,13 +39,27 @@ class Block:
     place: Place
     properties: list[str] = field(default_factory=list)
     states: list[str] | None = None
-    entries: list[re.Match[str]] = field(default_factory=list)
-    """The statements of a probability block, each without its semicolon in group 1."""
+    entries: list[str] = field(default_factory=list)
+    """The statements of a probability block, without their semicolons."""
+    starts: dict[int, int] = field(default_factory=dict)
+    """The offset of each entry that begins a run of them."""
+
+
+class EntryPlace(NamedTuple):
+    """An entry of a block, which can be the `at` of a diagnostic."""
+
+    block: Block
+    position: int
+
+    @property
+    def span(self) -> Span:
+        first = max(start for start in self.block.starts if start <= self.position)
+        passed = sum(len(entry) + 1 for entry in self.block.entries[first : self.position])
+        return Place(self.block.place.source, self.block.starts[first] + passed).span
 
 
 def parse_blocks(source: Source) -> list[Block]:
-    text = source.text
-    scanner = Scanner(source, blank_comments(text, _COMMENT) if "/" in text else text)
+    scanner = Scanner(source, blank_comments(source.text, _COMMENT, ("//", "/*")))
     blocks = [_block(scanner)]
     while not scanner.at_end():
         blocks.append(_block(scanner))
@@ -58,12 +73,24 @@ def _block(scanner: Scanner) -> Block:
         if found := scanner.take(_PROPERTY):
             block.properties.append(found[1].strip())
         elif block.kind == "probability":
-            block.entries.append(scanner.need(_ENTRY, "a row that ends in `;`, or `}`"))
+            block.starts[len(block.entries)] = scanner.offset
+            block.entries += _entries(scanner, is_first=not block.entries)
         elif block.kind == "variable" and block.states is None:
             block.states = _states(scanner, block)
         else:
             raise scanner.unexpected("`property` or `}`")
     return block
+
+
+def _entries(scanner: Scanner, is_first: bool) -> list[str]:
+    """The next one or, in the usual block that has nothing but rows, all of them at once."""
+    text, start = scanner.text, scanner.offset
+    if is_first and (end := text.rfind(";", start, max(text.find("}", start), 0))) >= 0:
+        rows = text[start:end]
+        if not ('"' in rows or "{" in rows or "property" in rows.lower()):
+            scanner.offset = end + 1
+            return rows.split(";")
+    return [scanner.need(_ENTRY, "a row that ends in `;`, or `}`")[1]]
 
 
 def _states(scanner: Scanner, block: Block) -> list[str]:
@@ -81,7 +108,9 @@ def _states(scanner: Scanner, block: Block) -> list[str]:
 def names(text: str, expected: int | None = None) -> list[str]:
     """Names set apart by commas or spaces. Where that gives too many, they hold some too."""
     text = composed(text)
-    found = [quoted or bare for quoted, bare in _NAME.findall(text)]
+    found = text.replace(",", " ").split()
+    if '"' in text:
+        found = [quoted or bare for quoted, bare in _NAME.findall(text)]
     if expected is not None and len(found) > expected:
         for parts in (text.split(","), _INTERVAL_OR_PHRASE.findall(text)):
             if len(parts) == expected:

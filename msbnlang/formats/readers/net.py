@@ -9,8 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from msbnlang.diagnostics import Source, listing, refuse, warn
-from msbnlang.formats.support.builder import numbers, prose, unmodelled
+from msbnlang.formats.support.builder import first_description, prose, unmodelled
 from msbnlang.formats.support.notes import PROPERTY
+from msbnlang.formats.support.numerals import number, numbers
 from msbnlang.formats.support.restoring import NotedBuilder
 from msbnlang.formats.support.scanner import Place, Scanner, blank_comments
 from msbnlang.model.network import Network
@@ -48,8 +49,8 @@ class _Block:
         return Place(self.place.source, self.attributes[key].start())
 
     def items(self, key: str) -> list[str]:
-        found = _ITEM.findall(self.attributes[key][2]) if key in self.attributes else []
-        return [_unquoted(item) for item in found]
+        found = self.attributes.get(key)
+        return list(map(_unquoted, _ITEM.findall(found[2]))) if found else []
 
     def text(self, key: str) -> str:
         return " ".join(self.items(key))
@@ -71,12 +72,16 @@ class _Block:
 def _unquoted(item: str) -> str:
     if not item.startswith('"'):
         return item
+    if "\\" not in item:
+        return item[1:-1]
     return _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], item[1:-1])
 
 
 def read_net(source: Source) -> Network:
-    heading, nodes, potentials = _parse(Scanner(source, blank_comments(source.text, _COMMENT)))
-    builder = NotedBuilder(source)
+    heading, nodes, potentials = _parse(
+        Scanner(source, blank_comments(source.text, _COMMENT, ("%", "//")))
+    )
+    builder = NotedBuilder()
     for node in nodes:
         builder.declare_noted(_variable(node), node.text(PROPERTY), node.place)
     saved_by_hugin = any(key.startswith("HR_") for key in heading.attributes)
@@ -128,15 +133,15 @@ def _variable(node: _Block) -> Variable:
         case "number" if unnamed:
             states = values
         case "interval" if values:
-            inner = numbers(values[1:-1], node.at("state_values")).tolist()
+            inner = [number(value, node.at("state_values")) for value in values[1:-1]]
             # An interval of no width stands for one exact value, which cuts cannot say.
             cuts = tuple(inner) if len(set(inner)) == len(inner) else ()
             states = [f"{low} - {high}" for low, high in pairwise(values)] if unnamed else states
         case _ if unnamed and states:
             states = [f"state{number}" for number in range(len(states))]
             warn(f"the states of `{name}` have no labels, so they are numbered", at=node.place)
-    texts = (prose(node.text(key)) for key in ("HR_Desc", "label"))
-    return Variable(name, tuple(states), cuts, next((t for t in texts if t not in ("", name)), ""))
+    description = first_description([node.text("HR_Desc"), node.text("label")], name)
+    return Variable(name, tuple(states), cuts, description)
 
 
 def _define(builder: NotedBuilder, potential: _Block, saved_by_hugin: bool) -> bool:
@@ -148,8 +153,8 @@ def _define(builder: NotedBuilder, potential: _Block, saved_by_hugin: bool) -> b
             raise refuse(message, "save it with the generated tables", potential.at("model_data"))
         return False
     at = potential.at("data")
-    words = potential.attributes["data"][2].replace("(", " ").replace(")", " ").split()
-    table = builder.shaped(name, numbers(words, at), at)
+    text = potential.attributes["data"][2].replace("(", " ").replace(")", " ")
+    table = builder.shaped(name, numbers(text, at), at)
     weighted = saved_by_hugin and table.min() >= 0 and bool(row_faults(table))
     if weighted:
         with np.errstate(all="ignore"):

@@ -10,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import refuse, suggest, warn
-from msbnlang.formats.support.builder import NetworkBuilder, composed, numbers, prose, unmodelled
+from msbnlang.formats.support.builder import (
+    NetworkBuilder,
+    composed,
+    first_description,
+    prose,
+    unmodelled,
+)
 from msbnlang.formats.support.notes import PROPERTY
+from msbnlang.formats.support.numerals import numbers
 from msbnlang.formats.support.restoring import NotedBuilder
 from msbnlang.formats.support.safe_xml import Element, read_xml
 from msbnlang.model.network import Gate, GateInput, Network
@@ -32,7 +39,7 @@ def read_xdsl(path: Path) -> Network:
         raise refuse(message, "unroll it in GeNIe, and save the result", temporal[0])
     nodes = root.child("nodes").children()
     shown = {node.get("id"): node for node in root.children("extensions/genie//node")}
-    builder = NotedBuilder(root.document.source)
+    builder = NotedBuilder()
     names = [
         builder.declare_noted(_variable(node, shown.get(node.get("id"))), _note(node), node)
         for node in nodes
@@ -43,13 +50,13 @@ def read_xdsl(path: Path) -> Network:
         builder.connect(name, parents[::-1] if backwards else parents, node)
         _DEFINITIONS[node.tag](builder, name, node)
     description = prose("\n".join(root.texts("extensions/genie/comment")))
-    return builder.restore(root.get("id", ""), description, _note(root, "properties/"), root)
+    return builder.restore(root.get("id"), description, _note(root, "properties/"), root)
 
 
 def _lists_parents_backwards(root: Element) -> bool:
     """pyAgrum's first parent varies fastest, where GeNIe's varies slowest."""
     for genie in root.children("extensions/genie"):
-        if saver := _AGRUM.match(genie.get("app", "")):
+        if saver := _AGRUM.match(genie.get("app")):
             if tuple(map(int, saver.groups("0"))) > _NEWEST_AGRUM_TRIED:
                 message = "this pyAgrum is taken to list parents backwards, as 3.3 and earlier do"
                 warn(message, "check one table with several parents, or save as BIF", genie)
@@ -59,7 +66,7 @@ def _lists_parents_backwards(root: Element) -> bool:
 
 def _note(element: Element, folder: str = "") -> str:
     found = element.children(f"{folder}property")
-    return "".join(item.content for item in found if item.get("id") == PROPERTY)
+    return "".join([item.content for item in found if item.get("id") == PROPERTY])
 
 
 def _variable(node: Element, shown: Element | None) -> Variable:
@@ -70,14 +77,13 @@ def _variable(node: Element, shown: Element | None) -> Variable:
     if node.tag not in _DEFINITIONS:
         raise unmodelled(name, _UNMODELLED.get(node.tag, node.tag), node)
     texts = [] if shown is None else shown.texts("comment") + shown.texts("name")
-    description = next((prose(text) for text in texts if text not in ("", name)), "")
-    states = tuple(state.attribute("id") for state in node.children("state"))
-    return Variable(name, states, description=description)
+    states = [state.attribute("id") for state in node.children("state")]
+    return Variable(name, tuple(states), description=first_description(texts, name))
 
 
 def _define_table(builder: NetworkBuilder, name: str, node: Element) -> None:
     table = node.child("probabilities")
-    builder.set_table(name, numbers(table.content.split(), table), table)
+    builder.set_table(name, numbers(table.content, table), table)
 
 
 def _define_deterministic(builder: NetworkBuilder, name: str, node: Element) -> None:
@@ -130,11 +136,11 @@ def _noisy_effects(
     The file lists a parent's states from the strongest down, in the order of any `<strengths>`.
     """
     listed = node.child("parameters")
-    values = numbers(listed.content.split(), listed)
+    values = numbers(listed.content, listed)
     sizes = [len(parent.states) for parent in parents]
     strengths = np.array([state for size in sizes for state in range(size)], np.float64)
     if node.children("strengths"):
-        strengths = numbers(node.child("strengths").content.split(), node)
+        strengths = numbers(node.child("strengths").content, node)
     shape = sum(sizes) + 1, len(variable.states)
     if values.size != math.prod(shape):
         message = f"`{variable.name}` needs {math.prod(shape):,} parameters, not {values.size:,}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from msbnlang.diagnostics import refuse
-from msbnlang.formats.support.builder import numbers, prose, unmodelled
-from msbnlang.formats.support.notes import property_value
+from msbnlang.formats.support.builder import first_description, unmodelled
+from msbnlang.formats.support.notes import PROPERTY, property_values
+from msbnlang.formats.support.numerals import numbers
 from msbnlang.formats.support.restoring import NotedBuilder
 from msbnlang.formats.support.safe_xml import Element, read_xml
 from msbnlang.model.network import Network
@@ -15,8 +16,7 @@ from msbnlang.model.variable import Variable
 
 def read_xmlbif(path: Path) -> Network:
     root = read_xml(path)
-    for element in root.iter():
-        element.tag = element.tag.upper()
+    root.respell_tags(str.upper)
     if root.tag != "BIF":
         raise refuse("this is not XMLBIF, whose root element is `<BIF>`", at=root)
     if root.get("VERSION", root.get("version")) in ("0.1", "0.2"):
@@ -24,28 +24,25 @@ def read_xmlbif(path: Path) -> Network:
         raise refuse(message, "open it in JavaBayes and save it as XMLBIF 0.3", root)
     network = root.child("NETWORK")
     network.allow("NAME", "PROPERTY", "VARIABLE", "DEFINITION", "PROBABILITY")
-    builder = NotedBuilder(root.document.source)
+    builder = NotedBuilder()
     for element in network.children("VARIABLE"):
-        builder.declare_noted(
-            _variable(element), property_value(element.texts("PROPERTY")), element
-        )
+        _declare(builder, element)
     for element in network.children("DEFINITION") + network.children("PROBABILITY"):
         element.allow("FOR", "GIVEN", "TABLE", "PROPERTY")
         name = builder.connect(element.child("FOR").content, element.texts("GIVEN"), element)
-        if any(element.texts("TABLE")):
-            table = element.child("TABLE")
-            builder.set_table(name, numbers(table.content.split(), table), table)
-    note = property_value(network.texts("PROPERTY"))
-    return builder.restore(next(iter(network.texts("NAME")), ""), "", note, network)
+        if element.children("TABLE") and (text := (table := element.child("TABLE")).content):
+            builder.set_table(name, numbers(text, table), table)
+    note = property_values(network.texts("PROPERTY")).get(PROPERTY, "")
+    return builder.restore(network.text("NAME"), "", note, network)
 
 
-def _variable(element: Element) -> Variable:
-    name, kind = (
-        element.child("NAME").content,
-        element.get("TYPE", element.get("type", "nature")).lower(),
-    )
+def _declare(builder: NotedBuilder, element: Element) -> None:
+    name = element.child("NAME").content
+    kind = element.get("TYPE", element.get("type", "nature")).lower()
     if kind not in ("nature", "chance", "discrete"):
         raise unmodelled(name, kind, element)
-    description = prose(property_value(element.texts("PROPERTY"), "description"))
+    properties = property_values(element.texts("PROPERTY"))
+    description = first_description([properties.get("description", "")], name)
     states = tuple(element.texts("OUTCOME") + element.texts("VALUE"))
-    return Variable(name, states, description="" if description == name else description)
+    variable = Variable(name, states, description=description)
+    builder.declare_noted(variable, properties.get(PROPERTY, ""), element)

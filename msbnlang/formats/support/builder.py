@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,12 @@ from msbnlang.model.graph import find_cycle
 from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.validity import ROW_TOLERANCE, control_character, rescaled, row_faults
 from msbnlang.model.variable import Variable
+
+
+class _GivenTable(NamedTuple):
+    rows: NDArray[np.float64]
+    at: object
+    row_at: Callable[[int], object] | None
 
 
 class NetworkBuilder:
@@ -31,7 +38,7 @@ class NetworkBuilder:
         self.parents: dict[str, tuple[str, ...]] = {}
         self.places: dict[str, object] = {}
         self.gates: dict[str, Gate] = {}
-        self._tables: dict[str, NDArray[np.float64]] = {}
+        self._tables: dict[str, _GivenTable] = {}
         self._cells = 0
 
     def declare(self, variable: Variable, at: object) -> str:
@@ -48,12 +55,12 @@ class NetworkBuilder:
         return variable.name
 
     def variable(self, name: str, at: object) -> Variable:
-        if found := self.variables.get(composed(name)):
+        if found := self.variables.get(name) or self.variables.get(composed(name)):
             return found
         raise refuse(f"unknown variable `{name}`", suggest(name, self.variables, "variables"), at)
 
     def connect(self, name: str, parents: Sequence[str], at: object) -> str:
-        name, *parents = (self.variable(member, at).name for member in (name, *parents))
+        name, *parents = [self.variable(member, at).name for member in (name, *parents)]
         if name in self.parents:
             raise refuse(f"`{name}` is defined twice", "remove one definition", at)
         refuse_repeats(parents, f"the parents of `{name}`", at)
@@ -63,7 +70,7 @@ class NetworkBuilder:
 
     def reserve_table(self, name: str) -> tuple[int, int]:
         """The rows and columns of a table, once it is known to be within the limits."""
-        rows = math.prod(len(self.variables[parent].states) for parent in self.parents[name])
+        rows = math.prod([len(self.variables[parent].states) for parent in self.parents[name]])
         columns = len(self.variables[name].states)
         at = self.places[name]
         limits.TABLE_CELLS.enforce(rows * columns, f"the table of `{name}`", at=at)
@@ -79,12 +86,7 @@ class NetworkBuilder:
     ) -> None:
         """`values` run through the states fastest, then through the last parent."""
         table = self.shaped(name, values, at)
-        for row, reason in row_faults(table).items():
-            way_out = f"each row must sum to 1, within {ROW_TOLERANCE}"
-            raise refuse(
-                f"{self.row_name(name, row)} {reason}", way_out, row_at(row) if row_at else at
-            )
-        self._tables[name] = rescaled(table)
+        self._tables[name] = _GivenTable(table, at, row_at)
         self._cells += table.size
 
     def shaped(self, name: str, values: NDArray[np.float64], at: object) -> NDArray[np.float64]:
@@ -108,6 +110,7 @@ class NetworkBuilder:
 
     def build(self, name: str, description: str, at: object) -> Network:
         check_text(name + description, "the network's name or description", at)
+        tables = self._checked_tables()
         for key in [key for key in self.variables if key not in self.parents][:1]:
             message = f"the file gives `{key}` neither parents nor a table"
             warn(message, "check that the file is whole", self.places[key])
@@ -116,12 +119,32 @@ class NetworkBuilder:
             message = f"the arcs form a cycle: {' -> '.join([*shown, cycle[0][0]])}"
             raise refuse(message, "remove or reverse one of them", self.places[cycle[0][1]])
         nodes = {
-            key: Node(
-                variable, self.parents.get(key, ()), self._tables.get(key), self.gates.get(key)
-            )
+            key: Node(variable, self.parents.get(key, ()), tables.get(key), self.gates.get(key))
             for key, variable in self.variables.items()
         }
         return Network(nodes, name=composed(name) or "network", description=description)
+
+    def _checked_tables(self) -> dict[str, NDArray[np.float64]]:
+        """All the rows of one length together, since numpy checks many as fast as one."""
+        by_width: dict[int, dict[str, NDArray[np.float64]]] = {}
+        for name, given in self._tables.items():
+            by_width.setdefault(given.rows.shape[1], {})[name] = given.rows
+        checked = {}
+        for tables in by_width.values():
+            rows = np.concatenate(list(tables.values()))
+            if row_faults(rows):
+                raise next(self._row_errors())
+            rows, ends = rescaled(rows), accumulate(map(len, tables.values()), initial=0)
+            for name, (start, end) in zip(tables, pairwise(ends), strict=True):
+                checked[name] = rows[start:end]
+        return checked
+
+    def _row_errors(self) -> Iterator[InputError]:
+        way_out = f"each row must sum to 1, within {ROW_TOLERANCE}"
+        for name, (rows, at, row_at) in self._tables.items():
+            for row, reason in row_faults(rows).items():
+                place = row_at(row) if row_at else at
+                yield refuse(f"{self.row_name(name, row)} {reason}", way_out, place)
 
 
 def check_variable(variable: Variable, at: object) -> None:
@@ -157,17 +180,17 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def numbers(words: Iterable[str], at: object) -> NDArray[np.float64]:
-    try:
-        return np.fromiter(map(float, words), np.float64)
-    except ValueError as error:
-        word = str(error).partition(": ")[2].strip("'")[:40]
-        raise refuse(f"`{word}` is not a number", "write it like 0.25 or 1e-6", at) from None
-
-
-def prose(text: str | None) -> str:
+def prose(text: str) -> str:
     """A description as another tool saved it, with its line ends as `\\n`."""
-    return "\n".join((text or "").strip().splitlines())
+    return "\n".join(text.strip().splitlines())
+
+
+def first_description(texts: Iterable[str], name: str) -> str:
+    """The first of these that says more than the variable's name."""
+    for text in filter(None, texts):
+        if (description := prose(text)) not in ("", name):
+            return description
+    return ""
 
 
 def unmodelled(name: str, kind: str, at: object) -> InputError:

@@ -61,20 +61,21 @@ def _enclose(opening: str, parts: list[str], closing: str, indent: str, tall: bo
     return f"{opening}\n{indent}  {lines}\n{indent}{closing}"
 
 
-def parse_json(text: str, source: Source, at: object = None) -> Any:
-    """`at` places any fault when the text is only a part of the source."""
+def parse_json(text: str, at: object) -> Any:
+    """`at` is the text's source or, if the text is only a part of one, its place."""
+    place = at.path if isinstance(at, Source) else at
     try:
-        return json.loads(text, object_pairs_hook=lambda pairs: _object(pairs, at or source.path))
+        return json.loads(text, object_pairs_hook=lambda pairs: _object(pairs, place))
     except json.JSONDecodeError as error:
-        place = at or Span(source, error.lineno, error.colno)
+        place = Span(at, error.lineno, error.colno) if isinstance(at, Source) else at
         raise refuse(f"this is not valid JSON: {error.msg.lower()}", at=place) from None
     except RecursionError:
         message = f"this JSON is past the limit of {limits.NESTING.most} {limits.NESTING.what}"
-        raise refuse(message, at=at or source.path) from None
+        raise refuse(message, at=place) from None
     except InputError:
         raise
     except ValueError:
-        raise refuse("this JSON holds a number too long to read", at=at or source.path) from None
+        raise refuse("this JSON holds a number too long to read", at=place) from None
 
 
 def _object(pairs: list[tuple[str, Any]], at: object) -> dict[str, Any]:

@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 import msgspec
 
-from msbnlang.diagnostics import Source
 from msbnlang.formats.support import entries
 from msbnlang.formats.support.json_text import laid_out, parse_json
 from msbnlang.model.network import Gate
@@ -60,12 +59,15 @@ def encode(note: Mapping[str, Any]) -> str:
     return escaped.translate(_DISGUISE)
 
 
-def decode(text: str, kind: type[T], source: Source, at: object) -> T:
-    parsed = parse_json(unquote(text.translate(_REVEAL)) or "{}", source, at)
+def decode(text: str, kind: type[T], at: object) -> T:
+    parsed = parse_json(unquote(text.translate(_REVEAL)) or "{}", at)
     return entries.typed(parsed, kind, lambda _: at)
 
 
-def property_value(properties: Iterable[str], key: str = PROPERTY) -> str:
-    """The value of one among properties of the form `key = value`: by default, our note."""
-    pairs = (text.partition("=") for text in properties)
-    return next((value.strip().strip('"') for name, _, value in pairs if name.strip() == key), "")
+def property_values(properties: Sequence[str]) -> dict[str, str]:
+    """Of properties of the form `key = value`, the first value of each key."""
+    values = {}
+    for text in reversed(properties):
+        key, _, value = text.partition("=")
+        values[key.strip()] = value.strip().strip('"')
+    return values

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from msbnlang.diagnostics import InputError, Source, warn
+from msbnlang.diagnostics import InputError, warn
 from msbnlang.formats.support import entries, notes, tables
 from msbnlang.formats.support.builder import NetworkBuilder, check_text, composed
 from msbnlang.formats.support.notes import NetworkNote, VariableNote
@@ -21,22 +21,25 @@ from msbnlang.model.variable import Variable
 class NotedBuilder(NetworkBuilder):
     """A builder for the formats whose `msbn` properties hold our notes."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._source = source
+        self._decoded: dict[str, VariableNote] = {}
+        """By text, since variables with the same states often have the same note."""
         self._notes: dict[str, VariableNote] = {}
 
     def declare_noted(self, variable: Variable, note: str, at: object) -> str:
         name = self.declare(variable, at)
         if note:
-            self._notes[name] = notes.decode(note, VariableNote, self._source, at)
+            if note not in self._decoded:
+                self._decoded[note] = notes.decode(note, VariableNote, at)
+            self._notes[name] = self._decoded[note]
         return name
 
     def restore(self, name: str, description: str, note: str, at: object) -> Network:
         network = self.build(name, description, at)
         if not note and not self._notes:
             return network
-        whole = notes.decode(note, NetworkNote, self._source, at)
+        whole = notes.decode(note, NetworkNote, at)
         network = replace(
             network,
             name=composed(whole.name or network.name),
@@ -44,7 +47,7 @@ class NotedBuilder(NetworkBuilder):
         )
         check_text(network.name + network.description, "the network's name or description", at)
         if self._notes:
-            network, parts = self._renamed(network, at)
+            network, parts = self._renamed(network)
             network = _with_gates(_with_own_tables(network, parts), parts)
         nodes = network.nodes
         network = replace(
@@ -52,24 +55,23 @@ class NotedBuilder(NetworkBuilder):
         )
         return _with_learning(_with_subnets(network, whole, at), whole, at)
 
-    def _renamed(self, network: Network, at: object) -> tuple[Network, dict[str, VariableNote]]:
+    def _renamed(self, network: Network) -> tuple[Network, dict[str, VariableNote]]:
         builder = NetworkBuilder()
         names: dict[str, str] = {}
         for key, variable in network.variables.items():
             original = _original(variable, self._notes.get(key))
             names[key] = builder.declare(original, self.places[key])
-        for key, parents in network.parents.items():
-            builder.connect(names[key], [names[parent] for parent in parents], self.places[key])
-        bare = builder.build(network.name, network.description, at)
         nodes = {
-            name: replace(
-                bare.nodes[name],
-                table=network.nodes[key].table,
-                gate=self._renamed_gate(key, names) if key in self.gates else None,
+            name: Node(
+                builder.variables[name],
+                tuple(names[parent] for parent in network.nodes[key].parents),
+                network.nodes[key].table,
+                self._renamed_gate(key, names) if key in self.gates else None,
             )
             for key, name in names.items()
         }
-        return replace(bare, nodes=nodes), {names[key]: note for key, note in self._notes.items()}
+        parts = {names[key]: note for key, note in self._notes.items()}
+        return replace(network, nodes=nodes), parts
 
     def _renamed_gate(self, name: str, names: Mapping[str, str]) -> Gate:
         def original(variable: str, state: str) -> str:
@@ -90,7 +92,7 @@ def _original(variable: Variable, note: VariableNote | None) -> Variable:
     shown = "" if is_name else variable.description
     return Variable(
         note.name or variable.name,
-        tuple(note.states.get(state, state) for state in variable.states),
+        tuple(map(note.states.get, variable.states, variable.states)),
         note.cuts if len(note.cuts) == len(variable.states) - 1 else (),
         note.description or shown,
         note.hidden,

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString, ExpatError, XMLParserType
 
@@ -17,60 +17,88 @@ from msbnlang.diagnostics import Source, Span, refuse, suggest
 from msbnlang.files import read_bytes
 
 
-class Element(ElementTree.Element):
-    """An element that can be the `at` of a diagnostic. Its tag carries no namespace."""
+class Element:
+    """An element that can be the `at` of a diagnostic. Its tag carries no namespace.
 
-    __slots__ = ()
-    document: ClassVar[_Document]
+    It wraps ElementTree's, which builds a tree of any subclass at a third of the speed.
+    """
+
+    __slots__ = ("_document", "_plain", "tag")
+
+    def __init__(self, plain: ElementTree.Element, document: _Document) -> None:
+        self._plain, self._document, self.tag = plain, document, plain.tag
+
+    def __len__(self) -> int:
+        return len(self._plain)
 
     @property
     def span(self) -> Span:
-        return self.document.spans[self]
+        return self._document.spans[self._plain]
 
-    def children(self, path: str = "*") -> list[Element]:
-        return cast(list[Element], self.findall(path))
+    def children(self, path: str = "") -> list[Element]:
+        found = self._plain.findall(path) if path else self._plain[:]
+        return [Element(child, self._document) for child in found]
 
     def child(self, tag: str) -> Element:
         """The one child with this tag."""
-        found = self.children(tag)
-        if len(found) != 1:
+        if len(found := self._plain.findall(tag)) != 1:
             message = f"`<{self.tag}>` needs one `<{tag}>`, and has {len(found)}"
-            raise refuse(message, at=found[1] if found else self)
-        return found[0]
+            raise refuse(message, at=self.children(tag)[1] if found else self)
+        return Element(found[0], self._document)
 
     def allow(self, *tags: str) -> None:
         """Refuse any other child, where passing over one would change the meaning."""
-        for child in self.children():
+        for child in self._plain[:]:
             if child.tag not in tags:
                 message = f"`<{child.tag}>` has no meaning inside `<{self.tag}>`"
-                raise refuse(message, suggest(child.tag, tags, "elements"), child)
+                at = Element(child, self._document)
+                raise refuse(message, suggest(child.tag, tags, "elements"), at)
 
     @property
     def content(self) -> str:
-        return ("".join(self.itertext()) if len(self) else self.text or "").strip()
+        return _content(self._plain)
 
     def texts(self, path: str) -> list[str]:
-        return [child.content for child in self.children(path)]
+        return list(map(_content, self._plain.findall(path)))
+
+    def text(self, path: str) -> str:
+        """The content of the first match, if there is any."""
+        return "" if (found := self._plain.find(path)) is None else _content(found)
+
+    def get(self, name: str, default: str = "") -> str:
+        return self._plain.get(name, default)
 
     def attribute(self, name: str) -> str:
-        if name not in self.attrib:
+        if (value := self._plain.get(name)) is None:
             raise refuse(f"`<{self.tag}>` has no `{name}`", at=self)
-        return self.attrib[name]
+        return value
+
+    def respell_tags(self, respelled: Callable[[str], str]) -> None:
+        """Its own, and those of everything inside it."""
+        if any(respelled(tag) != tag for tag in {each.tag for each in self._plain.iter()}):
+            for element in self._plain.iter():
+                element.tag = respelled(element.tag)
+            self.tag = self._plain.tag
+
+
+def _content(plain: ElementTree.Element) -> str:
+    return ("".join(plain.itertext()) if len(plain) else plain.text or "").strip()
 
 
 class _Document:
     def __init__(self, path: Path) -> None:
-        self.content = read_bytes(path, limits.MODEL_BYTES)
-        text = self.content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-        self.source = Source(path, text)
-        kind = type("Element", (Element,), {"document": self, "__slots__": ()})
-        builder = ElementTree.TreeBuilder(element_factory=kind)
+        self.path, self.content = path, read_bytes(path, limits.MODEL_BYTES)
+        builder = ElementTree.TreeBuilder()
         # With no Python between expat and the builder, parsing takes a third of the time.
         expat = _expat()
         expat.StartElementHandler, expat.EndElementHandler = builder.start, builder.end
         expat.CharacterDataHandler = builder.data
         self._parse(expat)
-        self.root = cast(Element, builder.close())
+        self.root = builder.close()
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.path, self.content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
 
     @cached_property
     def spans(self) -> dict[ElementTree.Element, Span]:
@@ -117,13 +145,11 @@ def _forbid_entity(*_: object) -> None:
 
 def read_xml(path: Path) -> Element:
     """The root element of a file, plain or gzipped, in the encoding that it declares."""
-    root = _Document(path).root
-    level: list[ElementTree.Element] = [root]
-    depth = 1
+    document = _Document(path)
+    level, depth = [document.root], 1
     while level:
-        limits.NESTING.enforce(depth, "this element's depth", at=level[0])
-        for element in level:
-            if "}" in element.tag:
-                element.tag = element.tag.rpartition("}")[2]
-        level, depth = list(chain.from_iterable(level)), depth + 1
+        limits.NESTING.enforce(depth, "this element's depth", at=Element(level[0], document))
+        level, depth = [child for element in level for child in element[:]], depth + 1
+    root = Element(document.root, document)
+    root.respell_tags(lambda tag: tag.rpartition("}")[2])
     return root

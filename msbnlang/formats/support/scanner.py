@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msbnlang.diagnostics import InputError, Source, Span, refuse
@@ -54,6 +55,8 @@ class Scanner:
         return refuse(f"expected {expected}, found {found}", at=at)
 
 
-def blank_comments(text: str, pattern: re.Pattern[str]) -> str:
+def blank_comments(text: str, pattern: re.Pattern[str], openers: Iterable[str]) -> str:
     """Turn what matches the pattern's group `comment` into spaces, so that offsets still hold."""
+    if not any(opener in text for opener in openers):
+        return text
     return pattern.sub(lambda found: " " * len(found[0]) if found["comment"] else found[0], text)
