@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import InputError, Source
 from msbnlang.formats.support.spec_layout import (
     Atom,
@@ -27,6 +28,7 @@ _FAMILIES: dict[type, type] = {
 }
 
 
+@collector_paused()
 def format_source(source: Source) -> str:
     """Raises InputError if the text does not parse. It need not pass the checker."""
     return format_document(parse(source))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -13,12 +14,17 @@ Item = TypeVar("Item")
 class Token(Word):
     """A piece of a file. Its text has no quotes or escapes, and is in NFC."""
 
-    __slots__ = ("end", "source", "start", "type")
+    __slots__ = ("length", "source", "start", "type")
     type: str
     """The grammar's terminal."""
     source: Source
     start: int
-    end: int
+    length: int
+    """In the file. Unlike an offset, it is a small number, which takes no memory of its own."""
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
 
     @property
     def span(self) -> Span:  # type: ignore[override]
@@ -34,8 +40,18 @@ class Token(Word):
 
 def make_token(text: str, terminal: str, source: Source, start: int, end: int) -> Token:
     token = str.__new__(Token, text)
-    token.type, token.source, token.start, token.end = terminal, source, start, end
+    token.type, token.source, token.start, token.length = terminal, source, start, end - start
     return token
+
+
+def is_mark(token: Token, marks: str) -> bool:
+    """Whether it is one of these one-character marks, and not a string that spells one."""
+    return len(token) == 1 and token in marks and token.type != "STRING"
+
+
+def brackets_in(values: Iterable[object]) -> list[Token]:
+    """The opening ones."""
+    return [value for value in values if isinstance(value, Token) and is_mark(value, "{[(")]
 
 
 class Range(NamedTuple):

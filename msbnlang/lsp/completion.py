@@ -15,8 +15,8 @@ from msbnlang.language.checker.gates import USAGE
 from msbnlang.language.checker.subnets import BOUNDS
 from msbnlang.language.parsing.explain import EXAMPLES
 from msbnlang.language.parsing.recovery import starts_statement, statement_keywords
-from msbnlang.language.parsing.scanner import is_mark, is_name, scan, starts_line
-from msbnlang.language.syntax import Token
+from msbnlang.language.parsing.scanner import is_name, scan, starts_line
+from msbnlang.language.syntax import Token, is_mark
 from msbnlang.lsp.hover import known_variables, setting_help, show_states
 from msbnlang.lsp.symbols import scope_of
 from msbnlang.model.spelling import spell_name, spell_state

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice, product
 
@@ -24,6 +26,9 @@ from msbnlang.model.variable import Variable
 Label = tuple[str | None, ...]
 """A state for each parent, or None for `_`."""
 
+_Picks = slice | NDArray[np.intp]
+"""Among the rows of one length, the one that serves each configuration of the parents."""
+
 _MOST_SHOWN = 6
 _MOST_BAD_LABELS = 20
 
@@ -32,8 +37,9 @@ _MOST_BAD_LABELS = 20
 class _Rows:
     """All of a network's rows of one length, since numpy checks many as fast as one."""
 
-    numbers: list[list[float]] = field(default_factory=list)
-    places: list[tuple[str, Token]] = field(default_factory=list)
+    numbers: array[float] = field(default_factory=lambda: array("d"))
+    names: list[str] = field(default_factory=list)
+    places: list[Token] = field(default_factory=list)
 
 
 class Tables:
@@ -41,9 +47,8 @@ class Tables:
 
     def __init__(self, variables: Mapping[str, Variable], findings: Findings) -> None:
         self.variables, self.findings = variables, findings
-        self._rows: dict[int, _Rows] = {}
-        self._picks: dict[str, tuple[int, Sequence[int] | NDArray[np.intp]]] = {}
-        """For each table: where its rows start, and which of them serves each configuration."""
+        self._rows = defaultdict[int, _Rows](_Rows)
+        self._picks: dict[str, _Picks] = {}
         self._cells = 0
 
     def add(self, cpt: syntax.Cpt) -> None:
@@ -51,29 +56,33 @@ class Tables:
         parents = [self.variables[name] for name in cpt.parents]
         if (rows := self._rows_of(cpt, parents)) is None or not self._reserve(cpt, parents):
             return
-        batch = self._rows.setdefault(len(variable.states), _Rows())
-        first = len(batch.numbers)
+        batch = self._rows[len(variable.states)]
+        first = len(batch.places)
         for row in rows:
             if (numbers := self._numbers(row.probabilities, variable)) is not None:
-                batch.numbers.append(numbers)
-                batch.places.append((variable.name, row.probabilities.opening))
-        picks = self._match(cpt, rows, parents)
-        if picks is not None and len(batch.numbers) == first + len(rows):
-            self._picks[variable.name] = first, picks
+                batch.numbers.extend(numbers)
+                batch.names.append(variable.name)
+                batch.places.append(row.probabilities.opening)
+        is_whole = len(batch.places) == first + len(rows)
+        if _in_table_order(rows, parents):
+            if is_whole:
+                self._picks[variable.name] = slice(first, len(batch.places))
+        elif (picks := self._match(cpt, rows, parents)) is not None and is_whole:
+            self._picks[variable.name] = first + picks
 
     def arrays(self) -> dict[str, NDArray[np.float64]]:
         checked = {}
         for width, batch in self._rows.items():
             rows = np.array(batch.numbers, np.float64).reshape(-1, width)
             for index, reason in row_faults(rows).items():
-                name, place = batch.places[index]
+                name, place = batch.names[index], batch.places[index]
                 help = f"each row is a distribution: it must sum to 1, within {ROW_TOLERANCE}"
                 self.findings.error(place, f"this row of `{name}` {reason}", help)
                 rows[index] = 1
             checked[width] = rescaled(rows)
         return {
-            name: checked[len(self.variables[name].states)][first:].take(picks, axis=0)
-            for name, (first, picks) in self._picks.items()
+            name: checked[len(self.variables[name].states)][picks]
+            for name, picks in self._picks.items()
         }
 
     def _rows_of(self, cpt: syntax.Cpt, parents: list[Variable]) -> list[syntax.Row] | None:
@@ -94,7 +103,7 @@ class Tables:
         return None
 
     def _reserve(self, cpt: syntax.Cpt, parents: list[Variable]) -> bool:
-        cells = math.prod(len(each.states) for each in (*parents, self.variables[cpt.name]))
+        cells = math.prod([len(each.states) for each in (*parents, self.variables[cpt.name])])
         try:
             help = "use a gate such as `noisy_or`, or fewer parents"
             limits.TABLE_CELLS.enforce(cells, f"the table of `{cpt.name}`", help, cpt.name)
@@ -119,10 +128,8 @@ class Tables:
 
     def _match(
         self, cpt: syntax.Cpt, rows: list[syntax.Row], parents: list[Variable]
-    ) -> Sequence[int] | NDArray[np.intp] | None:
+    ) -> NDArray[np.intp] | None:
         """The row for each configuration of the parents, or None after an error."""
-        if _in_table_order(rows, parents):
-            return range(len(rows))
         sound: list[Label] = []
         for count, row in enumerate(rows, 1):
             if (label := self._label(row.label, parents)) is not None:

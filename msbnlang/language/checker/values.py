@@ -44,7 +44,7 @@ def words_in(value: Any) -> Iterator[Token]:
 def numbers_in(written: syntax.List, findings: Findings) -> list[float] | None:
     """None if the list holds anything else, which is reported."""
     if written.opening.type == "NUMBERS":
-        return [float(part.strip()) for part in written.opening[1:-1].split(",")]
+        return list(map(float, written.opening[1:-1].replace(",", " ").split()))
     numbers = []
     for item in written.items:
         if not (isinstance(item, Token) and item.type == "NUMBER"):

@@ -52,13 +52,14 @@ def entries(
     same: Callable[[Any, Any], bool] = lambda a, b: a == b,
 ) -> Iterator[Change]:
     """Keys are names or pairs of names, and values are what to show of each, or None."""
-    for key in sorted(old.keys() | new.keys(), key=str):
+    changed = [key for key, value in old.items() if key in new and not same(value, new[key])]
+    for key in sorted([*(old.keys() ^ new.keys()), *changed], key=str):
         subject = key if isinstance(key, tuple) else (str(key),)
         if key not in old:
             yield Change("added", within, what, subject, new=new[key])
         elif key not in new:
             yield Change("removed", within, what, subject, old=old[key])
-        elif not same(old[key], new[key]):
+        else:
             yield Change("changed", within, what, subject, old[key], new[key])
 
 

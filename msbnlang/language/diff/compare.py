@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import counted, listing, refuse
 from msbnlang.language.diff.change import Change, arc_changes, entries, title, value_change
 from msbnlang.language.diff.steps import step_changes
@@ -19,6 +20,7 @@ from msbnlang.model.variable import Variable
 _NO_NETWORK = Network({})
 
 
+@collector_paused()
 def compare(old: Version, new: Version) -> list[Change]:
     """If either is a model file, only their networks are compared."""
     if not (old.is_spec and new.is_spec):
@@ -80,7 +82,7 @@ def _variable_changes(
 ) -> Iterator[Change]:
     states = [{name: each.states for name, each in side.items()} for side in (old, new)]
     yield from entries(states[0], states[1], within, "variable", same=lambda *_: True)
-    for name in sorted(old.keys() & new.keys()):
+    for name in sorted(name for name in old if name in new and old[name] != new[name]):
         before, after = old[name], new[name]
         # The order of states means something only beside cuts.
         if set(before.states) != set(after.states) or (before.cuts and after.cuts):

@@ -21,7 +21,7 @@ _TOLERANCE = 1e-9
 
 def table_changes(old: Network, new: Network, within: str) -> list[Change]:
     """The tables that moved most come first."""
-    shared = sorted(old.nodes.keys() & new.nodes.keys())
+    shared = sorted(n for n in old.nodes if n in new.nodes and not _is_identical(old, new, n))
     found = [change for name in shared for change in _table_change(old, new, name, within)]
     return sorted(found, key=lambda change: -change.rows[0].distance if change.rows else -2)
 
@@ -37,7 +37,7 @@ def _table_change(old: Network, new: Network, name: str, within: str) -> Iterato
     elif before.gate and after.gate:
         if was != now:
             yield Change("changed", within, "gate", (name,), was, now)
-    elif not _is_identical(old, new, name):
+    else:
         parents = list(dict.fromkeys((*after.parents, *before.parents)))
         if not _can_align(old, new, [*parents, name]):
             yield Change("changed", within, "table", (name,))
@@ -71,7 +71,7 @@ def _is_identical(old: Network, new: Network, name: str) -> bool:
     same_states = (
         old.variables[v].states == new.variables[v].states for v in (name, *after.parents)
     )
-    return all(same_states) and np.array_equal(before.table, after.table)
+    return all(same_states) and before.table.tobytes() == after.table.tobytes()
 
 
 def _can_align(old: Network, new: Network, family: Sequence[str]) -> bool:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from msbnlang import limits
 from msbnlang.diagnostics import Diagnostic, InputError, Source
 from msbnlang.language.parsing import explain, recovery
 from msbnlang.language.parsing.lalr import Machine
-from msbnlang.language.parsing.scanner import check_size, is_mark, scan
-from msbnlang.language.syntax import Document, Statement, Token, make_token
+from msbnlang.language.parsing.scanner import check_size, scan
+from msbnlang.language.syntax import Document, Statement, Token, brackets_in, is_mark, make_token
 
 _MOST_ERRORS = 100
 
@@ -48,14 +47,10 @@ class _Parse:
 
     def _statements(self) -> list[Statement]:
         tokens = [*self.tokens, self._marker("$END")]
-        feed, stack, deepest = self.machine.feed, self.machine.values, limits.NESTING.most
-        index = 0
-        while index < len(tokens):
-            index = index + 1 if feed(tokens[index]) else self._recover(index)
-            if len(stack) > deepest:
-                depth = len(self._brackets(stack))
-                limits.NESTING.enforce(depth, "this value", "flatten it", tokens[index - 1])
-        statements: list[Statement] = stack[0]
+        index = self.machine.feed(tokens)
+        while index is not None:
+            index = self.machine.feed(tokens, self._recover(index))
+        statements: list[Statement] = self.machine.values[0]
         return statements
 
     def _recover(self, index: int) -> int:
@@ -80,8 +75,8 @@ class _Parse:
         self._forget_supplied(token)
 
         dropped = self._back_up(to_top=is_unknown)
-        in_block = bool(self._brackets(self.machine.values))
-        resume = recovery.resume_at(tokens, index, self._brackets(dropped), in_block)
+        in_block = bool(brackets_in(self.machine.values))
+        resume = recovery.resume_at(tokens, index, brackets_in(dropped), in_block)
         if resume == index and not dropped and not is_mark(token, "}"):
             # This token has failed at a fresh start, and would fail again.
             resume = recovery.resume_at(tokens, index + 1, [], in_block)
@@ -100,7 +95,7 @@ class _Parse:
         dropped = []
         while (to_top and self._pending()) or not self.machine.accepts("BROKEN"):
             dropped.append(self.machine.pop())
-        self.machine.feed(self._marker("BROKEN"))
+        self.machine.feed([self._marker("BROKEN")])
         return dropped
 
     def _forget_supplied(self, token: Token) -> None:
@@ -114,7 +109,3 @@ class _Parse:
     def _marker(self, terminal: str) -> Token:
         end = len(self.source.text)
         return make_token("", terminal, self.source, end, end)
-
-    @staticmethod
-    def _brackets(values: list[Any]) -> list[Token]:
-        return [value for value in values if isinstance(value, Token) and is_mark(value, "{[(")]

@@ -7,8 +7,8 @@ from collections.abc import Collection
 
 from msbnlang.diagnostics import Diagnostic, nearest
 from msbnlang.language.parsing.recovery import DECLARATIONS, statement_keywords
-from msbnlang.language.parsing.scanner import WELL_ESCAPED, is_mark, is_name, literals
-from msbnlang.language.syntax import Token
+from msbnlang.language.parsing.scanner import WELL_ESCAPED, is_name, literals
+from msbnlang.language.syntax import Token, is_mark
 from msbnlang.model.spelling import quote
 from msbnlang.model.validity import control_character
 

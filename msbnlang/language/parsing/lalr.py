@@ -7,7 +7,7 @@ import functools
 import os
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,9 @@ from typing import Any
 import lark
 import platformdirs
 
+from msbnlang import limits
 from msbnlang.language.parsing.builder import Builder
-from msbnlang.language.syntax import Token
+from msbnlang.language.syntax import Token, brackets_in
 
 
 def grammar_text() -> str:
@@ -53,9 +54,12 @@ class _Reduction:
     """None if the rule only passes its one child on."""
 
 
+_State = dict[str, Any]
+"""For each symbol, the next state or the `_Reduction` to make."""
+
+
 @functools.cache
-def _tables() -> tuple[dict[int, dict[str, int | _Reduction]], int]:
-    """For each state and symbol, the next state or the rule to reduce by; and the first state."""
+def _first_state() -> _State:
     setup: Any = syntax_parser().parse_interactive("").parser_state.parse_conf
     reductions = {
         rule: _Reduction(sys.intern(str(rule.origin.name)), len(rule.expansion), build)
@@ -64,57 +68,56 @@ def _tables() -> tuple[dict[int, dict[str, int | _Reduction]], int]:
     for rule, reduction in reductions.items():
         if rule.options.expand1 and reduction.size == 1:
             reductions[rule] = replace(reduction, build=None)
-    actions = {
-        state: {sys.intern(str(symbol)): reductions.get(to, to) for symbol, (_, to) in row.items()}
-        for state, row in setup.states.items()
-    }
-    return actions, setup.start_state
+    states: dict[int, _State] = {number: {} for number in setup.states}
+    for number, row in setup.states.items():
+        for symbol, (_, to) in row.items():
+            states[number][sys.intern(str(symbol))] = reductions.get(to) or states[to]
+    return states[setup.start_state]
 
 
 class Machine:
     """Runs Lark's tables, faster than its own loop does, and can back up after an error."""
 
     def __init__(self) -> None:
-        self._actions: Any
-        self._actions, first = _tables()
-        self._states = [first]
+        self._states = [_first_state()]
         self.values: list[Any] = []
 
-    def feed(self, token: Token) -> bool:
-        """False if the token cannot stand here. After `$END`, the one value is the result."""
-        actions, states, values, terminal = self._actions, self._states, self.values, token.type
-        while (action := actions[states[-1]].get(terminal)) is not None:
-            if type(action) is int:
-                states.append(action)
-                values.append(token)
-                return True
-            rule, size, build = action.rule, action.size, action.build
-            if build is None:
-                states[-1] = actions[states[-2]][rule]
-                continue
-            start = len(values) - size
-            children = values[start:]
-            del values[start:], states[start + 1 :]
-            values.append(build(children))
-            if rule == "start":
-                return True
-            states.append(actions[states[-1]][rule])
-        return False
+    def feed(self, tokens: Sequence[Token], first: int = 0) -> int | None:
+        """The index of the first token that cannot stand here. After `$END`, one value is left."""
+        states, values, deepest = self._states, self.values, limits.NESTING.most
+        for index in range(first, len(tokens)):
+            terminal = (token := tokens[index]).type
+            while type(action := states[-1].get(terminal)) is _Reduction:
+                if (build := action.build) is None:
+                    states[-1] = states[-2][action.rule]
+                    continue
+                start = len(values) - action.size
+                values[start:] = (build(values[start:]),)
+                if action.rule == "start":
+                    return None
+                states[start + 1 :] = (states[start][action.rule],)
+            if action is None:
+                return index
+            states.append(action)
+            values.append(token)
+            if len(values) > deepest:
+                limits.NESTING.enforce(len(brackets_in(values)), "this value", "flatten it", token)
+        return None
 
     def pop(self) -> Any:
         self._states.pop()
         return self.values.pop()
 
     def accepted(self) -> set[str]:
-        listed = self._actions[self._states[-1]]
+        listed = self._states[-1]
         return {terminal for terminal in listed if terminal.isupper() and self.accepts(terminal)}
 
     def accepts(self, terminal: str) -> bool:
         """Follows the reductions on a copy of the states, since LALR lists too many lookaheads."""
         states = list(self._states)
-        while (action := self._actions[states[-1]].get(terminal)) is not None:
-            if isinstance(action, int) or action.rule == "start":
+        while (action := states[-1].get(terminal)) is not None:
+            if isinstance(action, dict) or action.rule == "start":
                 return True
             del states[len(states) - action.size :]
-            states.append(self._actions[states[-1]][action.rule])
+            states.append(states[-1][action.rule])
         return False

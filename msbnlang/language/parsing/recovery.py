@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import functools
 
-from msbnlang.language.parsing.scanner import is_mark, is_name, literals, starts_line
-from msbnlang.language.syntax import Token, make_token
+from msbnlang.language.parsing.scanner import is_name, literals, starts_line
+from msbnlang.language.syntax import Token, is_mark, make_token
 from msbnlang.steps import step_names
 
 DECLARATIONS = (

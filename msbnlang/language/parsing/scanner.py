@@ -52,8 +52,9 @@ def _pattern(one_line_strings: bool) -> re.Pattern[str]:
 
 def check_size(source: Source) -> None:
     """Memory goes by tokens, not by bytes, so those of a long text are counted first."""
-    if len(source.text) > (most := limits.SPEC_TOKENS.most):
-        matches = islice(_pattern(False).finditer(source.text), most + 1)
+    text = source.text
+    if len(text) - text.count(" ") - text.count("\n") > (most := limits.SPEC_TOKENS.most):
+        matches = islice(_pattern(False).finditer(text), most + 1)
         count = sum(match.lastgroup is not None for match in matches)
         help = "keep a large network in JSON or BIF, and name it with `network NAME from`"
         limits.SPEC_TOKENS.enforce(count, "the start of this spec", help, source.path)
@@ -72,7 +73,8 @@ def scan(
     for match in pattern.finditer(source.text, start, len(source.text) if end is None else end):
         if (terminal := match.lastgroup) is None:
             break
-        text, (first, last) = match[terminal], match.span(terminal)
+        text, last = match[terminal], match.end()
+        first = last - len(text)
         if text in fixed:
             terminal = fixed[text]
         elif terminal in ("STRING", "other") or not text.isascii():
@@ -99,11 +101,6 @@ def items_of(written: List) -> list[Value]:
 
 def is_name(token: Token) -> bool:
     return token.type == "STRING" or token.isidentifier()
-
-
-def is_mark(token: Token, marks: str) -> bool:
-    """Whether it is one of these one-character marks, and not a string that spells one."""
-    return len(token) == 1 and token in marks and token.type != "STRING"
 
 
 def starts_line(tokens: list[Token], index: int) -> bool:
