@@ -11,6 +11,8 @@ HOPELESS_CELLS = 2**40
 """A table so far past any memory that the search ends there."""
 PLANNING_WORK = 12_000
 """Planning for one variable takes about as long as working through this many cells."""
+_TRY_WORK = 4 * PLANNING_WORK
+"""What a variable must cost to be worth another try."""
 _MOST_TRIES = 12
 _BEYOND_HELP = 2**36
 _MOST_PEELED_NEIGHBOURS = 8
@@ -77,7 +79,7 @@ def _best_of_tries(
     best = eliminate(graph, sizes, sizes, last)
     least = _cells(best, sizes)
     for tries in range(1, _MOST_TRIES + 1):
-        if not tries * PLANNING_WORK * len(best) / runs < least < _BEYOND_HELP:
+        if not tries * _TRY_WORK * len(best) / runs < least < _BEYOND_HELP:
             break
         try:
             order = eliminate(graph, sizes, _other_weights(best, sizes, tries), last)

@@ -24,7 +24,7 @@ from msbnlang.model.table import MISSING
 
 __all__ = ["CompiledNetwork", "ImpossibleEvidence", "TooWide", "intervene", "work_of"]
 
-_EXPECTED_RUNS = 32
+_EXPECTED_RUNS = 128
 
 
 def work_of(network: Network) -> float:

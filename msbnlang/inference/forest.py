@@ -24,7 +24,7 @@ from msbnlang.diagnostics import InputError
 from msbnlang.inference.elimination import Hopeless, best_order, moral_graph
 from msbnlang.inference.numbered import Hypertree, Scope
 
-_WORTH_PAIRING = 4096
+_WORTH_PAIRING = 2**14
 _PARTNERS = 16
 _PAIR_SHARE = 3
 """A product of inputs is worth storing if it is this many times smaller than their cluster."""

@@ -21,6 +21,8 @@ from msbnlang.model.graph import ancestors, parents_first
 
 _OVERHEAD_VARIABLES = 10
 """Any propagation costs about as much as planning for this many variables."""
+_DISTRIBUTING = 2 / 3
+"""Its share of the time of both passes."""
 _MOST_SPLITTING = 10**6 * PLANNING_WORK
 
 
@@ -73,6 +75,19 @@ class _Group(NamedTuple):
     def cost(self) -> float:
         return self.forest.work + PLANNING_WORK * (len(self.tables) + _OVERHEAD_VARIABLES)
 
+    @property
+    def spared(self) -> float:
+        """What it saves of that cost by distributing only along the paths to its probes."""
+        forest, idle = self.forest, 0
+        wanted = set(range(forest.tables, forest.tables + forest.probes))
+        for cluster, work in enumerate(forest.cluster_work):
+            message, *inputs = forest.members[cluster]
+            if wanted.isdisjoint(inputs):
+                idle += work
+            else:
+                wanted.add(message)
+        return idle * _DISTRIBUTING
+
 
 class Question:
     """The posterior of each of some scopes. Making one plans it, and allocates nothing."""
@@ -88,7 +103,7 @@ class Question:
         probes = list(dict.fromkeys(filter(None, map(self._observed.free, scopes))))
         whole = self._plan(probes, self._observed.variables)
         heavy = whole.forest.work > 3 * PLANNING_WORK * len(whole.tables)
-        self._groups = (heavy and self._split(probes, whole.forest.work)) or [whole]
+        self._groups = (heavy and self._split(probes, whole.forest.work - whole.spared)) or [whole]
         self.work = sum(group.cost for group in self._groups)
 
     def answer(self) -> tuple[float, list[Floats]]:
@@ -127,12 +142,14 @@ class Question:
     def _split(self, probes: list[Scope], budget: float) -> list[_Group] | None:
         """A group for each of the lowest probes and those above it, if that comes cheaper."""
         shares = self._shares(probes, budget)
-        groups, spent = [], 0.0
+        groups, spent, planning = [], 0.0, 0.0
         for share, needed in shares:
-            groups.append(self._plan(share, needed))
-            spent += groups[-1].cost
-            # Give up early on a split that is running well over.
-            if spent >= budget * (0.2 + 0.8 * len(groups) / len(shares)):
+            groups.append(group := self._plan(share, needed))
+            spent += group.cost - group.spared
+            planning += PLANNING_WORK * len(needed)
+            # Only planning is lost by going on, so a split may run over until that counts.
+            due = 0.2 + 0.8 * len(groups) / len(shares) if planning > 0.05 * budget else 1
+            if spent >= budget * due:
                 return None
         return groups
 

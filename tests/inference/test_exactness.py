@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from msbnlang.inference import batch, propagation, pruning
+from msbnlang.inference import batch, elimination, forest, propagation, pruning
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
@@ -70,8 +70,10 @@ def test_every_answer_matches_enumeration(network, seed):
         (propagation, "_SAFE_TOTAL", 2.0),
         (propagation, "_WORK_PER_CALL", 64),
         (pruning, "PLANNING_WORK", 0.01),
+        (forest, "_WORTH_PAIRING", 1),
+        (elimination, "_MOST_PEELED_NEIGHBOURS", -1),
     ],
-    ids=["in logs", "in many calls", "in groups"],
+    ids=["in logs", "in many calls", "in groups", "in pairs", "by weights alone"],
 )
 @given(network=networks, seed=seeds)
 def test_the_paths_of_large_networks_match_enumeration(module, constant, value, network, seed):
