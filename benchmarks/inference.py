@@ -3,7 +3,10 @@
 A time is that of a warm Python call on a network already in memory, compilation included. Each
 engine runs each job in a process of its own, whose peak memory includes its imports. A time
 marked `~` is scaled up from as many cases, or for pgmpy targets, as fit in a second. For a single
-query of under 2 s, pyAgrum gets the better of one thread and one a core.
+query of under 1 s, pyAgrum gets the better of one thread and one a core.
+
+A peer has a cap on memory, a time-out for each job, and another for building its own model of the
+network, which is not timed. pgmpy is slow to import, so it runs only where it can be the fastest.
 """
 
 from __future__ import annotations
@@ -11,14 +14,19 @@ from __future__ import annotations
 import argparse
 import logging
 import math
+import multiprocessing
 import os
 import resource
+import signal
 import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from importlib import import_module
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -48,12 +56,17 @@ BATCHES = {
     "andes": (0.5, 0.9),
 }
 """The shares of cells that are observed."""
-PEERS = ("LazyPropagation", "ShaferShenoy", "pgmpy")
-DEFAULT_PEERS = {"alarm": PEERS} | dict.fromkeys(("link", "munin1", "msbn-10k", "msbn-100k"), ())
-"""Elsewhere the two of pyAgrum. Where none is run, waiting for them would take minutes."""
+PEERS = {"pyagrum": ("LazyPropagation", "ShaferShenoy"), "pgmpy": ("pgmpy",)}
+WITH_PGMPY = ("alarm", "water", "barley", "link", "munin1")
 CASES = 10_000
 MEMORY_CAP = 6 * 2**30
 BUDGET = 0.15
+REPEATS = 100
+CORES = os.cpu_count() or 1
+
+T = TypeVar("T")
+Outcome = dict[str, Any] | str
+"""A timing's fields, or why there is none."""
 
 
 @dataclass(frozen=True)
@@ -62,54 +75,64 @@ class Timing:
     marginals: np.ndarray
     """Those of the first case, or as many of them as were computed."""
     scaled: bool = False
+    peak_mb: float = math.nan
 
 
 def evidence_in(table: Table, row: int) -> dict[str, int]:
-    cells = zip(table.variables, table.codes[row].tolist(), strict=True)
-    return {name: code for name, code in cells if code != MISSING}
+    codes = zip(table.variables, table.codes[row].tolist(), strict=True)
+    return {name: code for name, code in codes if code != MISSING}
 
 
-def run_ours(network: Network, table: Table) -> Timing:
+def states_in(network: Network, table: Table) -> dict[str, str]:
+    return {v: network.variables[v].states[code] for v, code in evidence_in(table, 0).items()}
+
+
+def timed(call: Callable[[], T]) -> tuple[float, T]:
+    return time_call(call, BUDGET, REPEATS, warm=True)
+
+
+def run_ours(network: Network, table: Table) -> Outcome:
     if len(table) > 1:
         msbnlang.query(network, cases=table.take(np.arange(16)))
-        seconds, answer = time_call(lambda: msbnlang.query(network, cases=table), BUDGET, warm=True)
-        return Timing(seconds, answer.cases[0].probabilities)
-    given = {v: network.variables[v].states[code] for v, code in evidence_in(table, 0).items()}
+        seconds, answer = timed(lambda: msbnlang.query(network, cases=table))
+        return vars(Timing(seconds, answer.cases[0].probabilities))
+    given = states_in(network, table)
     msbnlang.query(msbnlang.generate())  # Loads the kernels.
-    seconds, marginals = time_call(
-        lambda: msbnlang.query(network, given=given).marginals, BUDGET, warm=True
-    )
-    return Timing(
-        seconds, np.array([p for marginal in marginals.values() for p in marginal.values()])
-    )
+    seconds, marginals = timed(lambda: msbnlang.query(network, given=given).marginals)
+    return vars(Timing(seconds, np.array([p for one in marginals.values() for p in one.values()])))
 
 
-def run_pyagrum(engine: str, network: Network, table: Table, threads: int) -> Timing:
+def run_pyagrum(engine: str, model: Any, network: Network, table: Table) -> Timing:
     import pyagrum
 
-    pyagrum.setNumberOfThreads(threads)
-    model = msbnlang.to_pyagrum(network)
-    compile_model = pyagrum.LazyPropagation if engine == PEERS[0] else pyagrum.ShaferShenoyInference
+    is_lazy = engine == "LazyPropagation"
+    compile_model = pyagrum.LazyPropagation if is_lazy else pyagrum.ShaferShenoyInference
 
     def marginals(inference: Any, row: int) -> list[Any]:
         inference.setEvidence(evidence_in(table, row))
         inference.makeInference()
+        signal.alarm(0)  # The time-out is for one call, not for its repeats.
         return [inference.posterior(name).toarray() for name in network.nodes]
 
-    if len(table) == 1:
-        seconds, found = time_call(lambda: marginals(compile_model(model), 0), BUDGET, warm=True)
-        return Timing(seconds, np.concatenate(found))
-    inference = compile_model(model)
-    seconds, results = for_a_second(lambda row: marginals(inference, row), range(len(table)))
-    return Timing(seconds, np.concatenate(results[0]), len(results) < len(table))
+    if len(table) > 1:
+        pyagrum.setNumberOfThreads(1)
+        inference = compile_model(model)
+        seconds, results = for_a_second(lambda row: marginals(inference, row), range(len(table)))
+        return Timing(seconds, np.concatenate(results[0]), len(results) < len(table))
+    seconds = math.inf
+    for threads in (1, CORES):
+        pyagrum.setNumberOfThreads(threads)
+        taken, found = timed(lambda: marginals(compile_model(model), 0))
+        if (seconds := min(seconds, taken)) >= 1:
+            break
+    return Timing(seconds, np.concatenate(found))
 
 
-def run_pgmpy(network: Network, table: Table) -> Timing:
+def run_pgmpy(_: str, model: Any, network: Network, table: Table) -> Timing:
     from pgmpy.inference import VariableElimination
 
     logging.disable(logging.WARNING)
-    inference = VariableElimination(msbnlang.to_pgmpy(network))
-    given = {v: network.variables[v].states[code] for v, code in evidence_in(table, 0).items()}
+    inference, given = VariableElimination(model), states_in(network, table)
 
     def marginal(name: str) -> Any:
         if name in given:
@@ -124,51 +147,95 @@ def run_pgmpy(network: Network, table: Table) -> Timing:
 def for_a_second(call: Callable[[Any], Any], items: Sequence[Any]) -> tuple[float, list[Any]]:
     """The time that all the items would take, and the results of those that were done."""
     call(items[0])
-    results, started = [], time.perf_counter()
+    results: list[Any] = []
+    started = time.perf_counter()
     while len(results) < len(items) and time.perf_counter() - started < 1:
         results.append(call(items[len(results)]))
     return (time.perf_counter() - started) * len(items) / len(results), results
 
 
-def run_engine(engine: str, network: Network, table: Table) -> dict[str, Any]:
-    if engine == "msbnlang":
-        return vars(run_ours(network, table))
+def forked(job: Callable[[], T], seconds: int) -> T | str:
+    """A job's result or failure, from a copy of this process. It may call off its own alarm."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def run() -> None:
+        # With no handler the alarm ends the process, even inside a peer's C++.
+        signal.alarm(seconds)
+        try:
+            sender.send(job())
+        except Exception as error:
+            is_memory = isinstance(error, MemoryError) or "alloc" in str(error)
+            sender.send(f"> {MEMORY_CAP >> 30} GB" if is_memory else type(error).__name__)
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    sender.close()
+    try:
+        result: T | str = receiver.recv()
+    except EOFError:
+        child.join()
+        return f"> {seconds} s" if child.exitcode == -signal.SIGALRM else "crashed"
+    child.join()
+    return result
+
+
+def run_peer(
+    library: str, network: Network, tables: Sequence[Table], timeout: int
+) -> dict[str, list[Outcome]] | str:
+    """Each of the library's engines on each table, or why it has no model of the network."""
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-    if engine == "pgmpy":
-        return vars(run_pgmpy(network, table))
-    timing = run_pyagrum(engine, network, table, threads=1)
-    if len(table) == 1 and timing.seconds < 2:
-        threaded = run_pyagrum(engine, network, table, os.cpu_count() or 1)
-        timing = min(timing, threaded, key=lambda each: each.seconds)
-    return vars(timing)
+    import_module("pgmpy.inference" if library == "pgmpy" else library)
+    run = run_pgmpy if library == "pgmpy" else run_pyagrum
+
+    def every_job() -> dict[str, list[Outcome]]:
+        model = getattr(msbnlang, f"to_{library}")(network)
+        signal.alarm(0)
+
+        def job(engine: str, table: Table) -> dict[str, Any]:
+            timing = run(engine, model, network, table)
+            peak_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            return vars(timing) | {"peak_mb": peak_kb / 1024}
+
+        return {
+            engine: [forked(partial(job, engine, table), timeout) for table in tables]
+            for engine in PEERS[library]
+        }
+
+    return forked(every_job, 3 * timeout)
 
 
 def compare(
-    name: str, network: Network, rows: int, observed: float, options: Any
-) -> dict[str, Any]:
-    """One line of a table. The evidence is drawn from the network, so it is possible."""
-    table = msbnlang.sample(network, rows=rows, missing=1 - observed)
-    line: dict[str, Any] = {
-        "network": name,
-        "variables": len(network.nodes),
-        "observed": f"{observed:.0%}",
+    name: str, network: Network, rows: int, shares: Sequence[float], options: Any
+) -> list[dict[str, Any]]:
+    """A line for each share observed. The evidence is drawn from the network, so it is possible."""
+    tables = [msbnlang.sample(network, rows=rows, missing=1 - share) for share in shares]
+    ours = [isolated(run_ours, network, table, timeout=120) for table in tables]
+    outcomes = {"msbnlang": [p.failure or p.value | {"peak_mb": p.peak_mb} for p in ours]}
+    for library in PEERS if options.all_peers or name in WITH_PGMPY else ["pyagrum"]:
+        limit = options.timeout
+        process = isolated(run_peer, library, network, tables, limit, timeout=60 + 20 * limit)
+        if isinstance(found := process.failure or process.value, str):
+            found = dict.fromkeys(PEERS[library], [f"building {found[:40]}"] * len(tables))
+        outcomes |= found
+    return [
+        {"network": name, "variables": len(network.nodes), "observed": f"{share:.0%}"}
+        | cells({engine: each[index] for engine, each in outcomes.items()}, options.timeout)
+        for index, share in enumerate(shares)
+    ]
+
+
+def cells(outcomes: dict[str, Outcome], timeout: int) -> dict[str, Any]:
+    timings = {name: Timing(**each) for name, each in outcomes.items() if not isinstance(each, str)}
+    line: dict[str, Any] = outcomes | {
+        engine: f"{'~' * timing.scaled}{figure(timing.seconds)} s, {timing.peak_mb:,.0f} MB"
+        for engine, timing in timings.items()
     }
-    timings = {}
-    for engine in (
-        "msbnlang",
-        *(PEERS if options.all_peers else DEFAULT_PEERS.get(name, PEERS[:2])),
-    ):
-        timeout = 120 if engine == "msbnlang" else options.timeout
-        process = isolated(run_engine, engine, network, table, timeout=timeout)
-        if process.failure:
-            line[engine] = "out of memory" if "alloc" in process.failure else process.failure[:40]
-            continue
-        timings[engine] = timing = Timing(**process.value)
-        line[engine] = f"{'~' * timing.scaled}{figure(timing.seconds)} s, {process.peak_mb:,.0f} MB"
     ours = timings.pop("msbnlang", None)
     line["seconds"] = ours.seconds if ours else math.inf
     if ours and timings:
-        line["speed-up"] = min(timing.seconds for timing in timings.values()) / ours.seconds
+        # A peer that was cut off might have finished just then, or sooner on every core.
+        bounds = [timeout / CORES] * (f"> {timeout} s" in outcomes.values())
+        line["speed-up"] = min([*bounds, *(t.seconds for t in timings.values())]) / ours.seconds
         gaps = (
             abs(t.marginals - ours.marginals[: len(t.marginals)]).max() for t in timings.values()
         )
@@ -192,7 +259,13 @@ def report(title: str, lines: list[dict[str, Any]], target: int) -> None:
     if not lines:
         return
     print(f"\n{title}\n")
-    print_table({key: value for key, value in line.items() if key != "seconds"} for line in lines)
+    engines = [
+        engine
+        for engine in chain(["msbnlang"], *PEERS.values())
+        if any(engine in line for line in lines)
+    ]
+    columns = ["network", "variables", "observed", *engines, "speed-up", "largest difference"]
+    print_table({column: line.get(column) for column in columns} for line in lines)
     print_verdict("an answer to each", all(line["seconds"] < math.inf for line in lines))
     if ratios := [line["speed-up"] for line in lines if "speed-up" in line]:
         mean, least = statistics.geometric_mean(ratios), min(ratios)
@@ -221,26 +294,24 @@ def main() -> None:
     )
     parser.add_argument(
         "--timeout",
-        type=float,
-        default=10,
-        help="seconds for a peer's whole process, with building and repeats",
+        type=int,
+        default=4,
+        help="seconds for a peer's job; building its model gets three times as long",
     )
-    parser.add_argument("--all-peers", action="store_true", help="run every peer on every network")
+    parser.add_argument("--all-peers", action="store_true", help="run pgmpy on every network")
     options = parser.parse_args()
     print_setting("pyagrum", "pgmpy")
 
     def singles(names: Sequence[str]) -> list[dict[str, Any]]:
         chosen = networks(names, options.only)
-        return [compare(*named, 1, share, options) for named in chosen for share in (0, 0.1)]
+        return [line for named in chosen for line in compare(*named, 1, (0, 0.1), options)]
 
     report("Public networks", singles(PUBLIC), target=2)
     report("Generated MSBNs", generated := singles(list(SUBNETS)), target=2)
     report_growth(generated)
     batches = networks(list(BATCHES), options.only)
     lines = [
-        compare(name, net, CASES, share, options)
-        for name, net in batches
-        for share in BATCHES[name]
+        line for name, net in batches for line in compare(name, net, CASES, BATCHES[name], options)
     ]
     report(f"{CASES:,} cases", lines, target=10)
 
