@@ -180,3 +180,12 @@ def test_what_only_json_would_take_is_no_number(text):
     with pytest.raises(InputError, match="is not a number"):
         numbers(text, None)
     assert plain_rows(["0.5], [0.5", "0.5"], 1) is None
+
+
+def test_prose_may_stand_between_blocks_but_a_misspelt_block_is_not_taken_for_it(write):
+    text = trip(ROWS).replace("probability", "\nThe table below; see the log.\nprobability")
+    network = msbnlang.read(write("n.bif", f"Unit 2's network\n\n{text}\nThe end"))
+    assert (len(network.arcs), network.missing_tables) == (2, ())
+    for bad in (text.replace("probability", "probabilty"), text + "\nprobability ( A", "Prose"):
+        with pytest.raises(InputError, match="expected `network`, `variable` or `probability`"):
+            msbnlang.read(write("n.bif", bad))

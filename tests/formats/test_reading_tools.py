@@ -203,3 +203,14 @@ def test_hugin_states_without_labels_are_numbered(write):
         assert msbnlang.read(write("n.net", text)).variables["A"].states == ("state0", "state1")
     with pytest.raises(InputError, match=r"(?s):2:1: .* no spaces"):
         msbnlang.read(write("n.net", text.replace("node A", "node A b")))
+
+
+def test_xmlbif_of_version_0_2_is_known_by_its_elements(write):
+    """Its child varies slowest, and these rows sum to 1 in either order."""
+    variable = (
+        "<VARIABLE><NAME>{}</NAME><VALUE>a</VALUE><VALUE>b</VALUE><VALUE>c</VALUE></VARIABLE>"
+    )
+    text = f"""<BIF><NETWORK>{variable.format("A")}{variable.format("B")}<PROBABILITY>
+    <FOR>B</FOR><GIVEN>A</GIVEN><TABLE>0 1 0 0 0 1 1 0 0</TABLE></PROBABILITY></NETWORK></BIF>"""
+    with pytest.raises(InputError, match=r"before version 0\.3"):
+        msbnlang.read(write("n.xmlbif", text))

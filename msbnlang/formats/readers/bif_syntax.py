@@ -19,6 +19,11 @@ _COMMENT = re.compile(
 )
 _TEXT = rf'(?:[^;"{{}}]++|{_QUOTED})*+'
 _HEADER = re.compile(rf"\s*+(network|variable|probability)\b({_TEXT})\{{", re.IGNORECASE)
+_ANY_BLOCK = "`network`, `variable` or `probability` and its `{`"
+# Any text may stand between blocks. One with a brace is likelier a block with a slip in it.
+_PROSE = re.compile(
+    r"(?:\s*+(?!(?:network|variable|probability)\b)[^\n{}]++(?:\n|\Z))*+", re.IGNORECASE
+)
 _PROPERTY = re.compile(rf"\s*+{_PROPERTY_TEXT}", re.IGNORECASE)
 _TYPE = re.compile(
     rf"\s*+type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+\{{({_TEXT})\}}\s*+;?", re.IGNORECASE
@@ -60,14 +65,16 @@ class EntryPlace(NamedTuple):
 
 def parse_blocks(source: Source) -> list[Block]:
     scanner = Scanner(source, blank_comments(source.text, _COMMENT, ("//", "/*")))
-    blocks = [_block(scanner)]
-    while not scanner.at_end():
+    blocks = []
+    while scanner.take(_PROSE) and not scanner.at_end():
         blocks.append(_block(scanner))
+    if not blocks:
+        raise Scanner(source, scanner.text).unexpected(_ANY_BLOCK)
     return blocks
 
 
 def _block(scanner: Scanner) -> Block:
-    header = scanner.need(_HEADER, "`network`, `variable` or `probability` and its `{`")
+    header = scanner.need(_HEADER, _ANY_BLOCK)
     block = Block(header[1].lower(), header[2], Place(scanner.source, header.start(1)))
     while not scanner.take(_CLOSE):
         if found := scanner.take(_PROPERTY):

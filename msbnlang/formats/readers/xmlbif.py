@@ -19,7 +19,9 @@ def read_xmlbif(path: Path) -> Network:
     root.respell_tags(str.upper)
     if root.tag != "BIF":
         raise refuse("this is not XMLBIF, whose root element is `<BIF>`", at=root)
-    if root.get("VERSION", root.get("version")) in ("0.1", "0.2"):
+    version = root.get("VERSION", root.get("version"))
+    # Version 0.2 does not give its number, but calls a definition a `<PROBABILITY>`.
+    if version in ("0.1", "0.2") or (not version and root.children("NETWORK/PROBABILITY/GIVEN")):
         message = "XMLBIF before version 0.3 orders its tables differently, and cannot be read"
         raise refuse(message, "open it in JavaBayes and save it as XMLBIF 0.3", root)
     network = root.child("NETWORK")
