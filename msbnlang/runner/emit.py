@@ -16,12 +16,20 @@ from msbnlang.runner.compute import pointing_at
 def output_folder(spec: Spec, chosen: Path | None) -> Path:
     """Where the files go. Refuses now, before any long work, what could not be written later."""
     folder = chosen or spec.inputs[0].parent / "out"
-    if spec.emits and os.path.lexists(folder) and not folder.is_dir():
-        raise refuse(f"`{folder}` is not a folder", "choose another with `--out`")
+    if spec.emits:
+        _check_writable(folder)
     for emit in spec.emits:
         for name in emit.formats:
             protect_inputs(folder / f"{emit.name}.{name}", spec.inputs, at=name)
     return folder
+
+
+def _check_writable(folder: Path) -> None:
+    existing = next(filter(os.path.lexists, (folder, *folder.parents)), folder)
+    if not os.path.isdir(existing):  # noqa: PTH112
+        raise refuse(f"`{existing}` is not a folder", "choose another with `--out`")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise refuse(f"cannot write in `{existing}`", "choose another folder with `--out`")
 
 
 def protect_inputs(output: Path, inputs: Iterable[Path], at: object = None) -> None:

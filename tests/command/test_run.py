@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -136,3 +137,12 @@ def test_convert_checks_its_input_once(msbnc, write, monkeypatch):
     monkeypatch.setattr(workspace, "parse", lambda source: parsed.append(source) or parse(source))
     assert msbnc("convert", write("unit.msbn", UNIT), write("old.json", "{}")).exit_code == 0
     assert len(parsed) == 1
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_any_step(msbnc, write, monkeypatch):
+    spec = write("a.msbn", "generate g {}  emit g as json")
+    # Permissions would not hold for root.
+    monkeypatch.setattr(os, "access", lambda path, mode: path != spec.parent)
+    done = msbnc("run", spec)
+    assert (done.exit_code, done.stdout) == (1, "")
+    assert "cannot write in" in done.stderr
