@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msbnlang.diagnostics import refuse
 from msbnlang.files import extension
@@ -20,6 +21,8 @@ from msbnlang.records.numbers import is_number
 from msbnlang.records.sheet import UNCALCULATED, Cells, Mask, Sheet
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?")
+_PHRASE = re.compile(r"[^\W\d_]{2}[:.,]? +\S")
+_MOST_NOTES = 10
 _BRACKETED = re.compile(r"\([^,]+\)|\[[^,]+\]")
 _UNIT = re.compile(
     r"[°º][cf]?|deg ?[cf]?|%|units?|ppm|rpm|psi|m?bar|min|db|hours|days|[kmgμ]?(?:pa|wh?|hz|nm?)"
@@ -49,7 +52,7 @@ def empty_rows(sheet: Sheet) -> Mask:
 
 
 def without_stray_rows(sheet: Sheet, states: Collection[str]) -> tuple[Sheet, dict[int, str]]:
-    """The sheet less any units, repeated header and totals, and which rows those were."""
+    """The sheet less any units, repeated header, totals and notes, and which rows those were."""
     stray = _stray_rows(sheet, states)
     kept = np.ones(len(sheet.rows), np.bool_)
     kept[list(stray)] = False
@@ -68,8 +71,24 @@ def _stray_rows(sheet: Sheet, states: Collection[str]) -> dict[int, str]:
     filled = np.flatnonzero(~empty_rows(sheet))
     if len(filled) > 1 and _holds_units(sheet, filled[0], values):
         stray[int(filled[0])] = "units"
-    foot = takewhile(lambda row: _holds_totals(sheet, row, values), filled[::-1][:3].tolist())
-    return stray | dict.fromkeys(foot, "totals")
+    notes = _notes_below(sheet, filled, values)
+    last = filled[::-1][len(notes) :][:3].tolist()
+    totals = takewhile(lambda row: _holds_totals(sheet, row, values), last)
+    return stray | dict.fromkeys(totals, "totals") | dict.fromkeys(notes, "a note")
+
+
+def _notes_below(sheet: Sheet, filled: NDArray[np.intp], values: Collection[str]) -> list[int]:
+    """The last rows, if each is one phrase and an empty row sets them apart from the table."""
+
+    def is_note(row: int) -> bool:
+        used = [cells for cells in sheet.columns if cells[row].strip()]
+        is_phrase = len(used) == 1 < len(sheet.columns) and _PHRASE.search(used[0][row])
+        return bool(is_phrase) and _is_alone(used[0], row, values)
+
+    notes = list(takewhile(is_note, filled[:0:-1][:_MOST_NOTES].tolist()))
+    while notes and sheet.rows[notes[-1]] - sheet.rows[filled[-len(notes) - 1]] == 1:
+        notes.pop()
+    return notes
 
 
 def _holds_units(sheet: Sheet, row: int, values: Collection[str]) -> bool:

@@ -21,6 +21,7 @@ FLAGS = {
     **dict.fromkeys(("x", "✓", "✔", "√"), "no"),
 }
 """Each way to tick a box, with its opposite."""
+_YES_AND_NO = [{on, FLAGS[on]} for on in ("yes", "true", "y", "1")]
 _LADDER = (
     *("none", "no", "false", "absent", "off", "ok", "good", "zero", "very low", "low", "cold"),
     *("normal", "mild", "minor", "mid", "medium", "moderate", "warm", "worn", "high", "major"),
@@ -101,7 +102,9 @@ def _is_genotype(spellings: Collection[str]) -> bool:
 
 
 def slips_among(spellings: Spellings) -> list[str]:
-    """The rare words among numbers, and the rare words that misspell a usual one."""
+    """Rare words among numbers, rare words that misspell a usual one, and `Y` among `yes`."""
+    if others := _other_flags(spellings):
+        return others
     if (filled := rows_filled(spellings)) < _ROWS_TO_TELL_A_SLIP:
         return []
     rare = [
@@ -115,6 +118,15 @@ def slips_among(spellings: Spellings) -> list[str]:
     # Elsewhere a near word may well be another state, as `abnormal` is to `normal`.
     is_flag, words = _flag_pair(usual), [key for key in usual if key.isalpha() and len(key) > 2]
     return [key for key in rare if anagram(key, words) or (is_flag and nearest(key, usual))]
+
+
+def _other_flags(spellings: Spellings) -> list[str]:
+    """In a column that says yes and no in several ways, all but its commonest way."""
+    pairs = [pair for pair in _YES_AND_NO if pair <= spellings.keys()]
+    if not pairs or not spellings.keys() <= set().union(*_YES_AND_NO):
+        return []
+    usual = max(pairs, key=lambda pair: sum(spellings[key].total() for key in pair))
+    return [key for key in spellings if key not in usual]
 
 
 def _flag_pair(keys: Collection[str]) -> tuple[str, str] | None:

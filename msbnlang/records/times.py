@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from msbnlang.model.matching import folded, state_key
 from msbnlang.records.months import Months, in_english, translations
 from msbnlang.records.numbers import Numbers
-from msbnlang.records.sheet import Cells, Sheet
+from msbnlang.records.sheet import Cells, Sheet, Texts, as_texts
 
 FEWEST_BLOCKS = 10
 
@@ -28,6 +29,10 @@ _PLAIN_DATES = ("%Y %m %d", "%d m%m %Y", "m%m %d %Y", "%Y m%m %d", "%d m%m %y", 
 _MONTHS = ("%Y %m", "%m %Y", "m%m %Y", "%Y m%m", "m%m %y")
 # The scripts from Hindi to Thai write vowels with marks that are no letters.
 _WORD = re.compile(r"[0-9]+|(?:[^\W\d_]|[\u0900-\u0e7f])+")
+_NUMBER_LIKE = (
+    re.compile(r"([0-3]?[0-9])([0-3][0-9])((?:19|20)[0-9]{2})"),
+    re.compile(r"(0?[1-9]|1[0-2])[.,]((?:19|20)[0-9]{2})"),
+)
 _CLOCK_START = re.compile(r"(?:^|[\sTt])([0-9]{1,2}:)")
 _CLOCK = re.compile(
     r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))? ?(?:([ap])\.?m\.?)?"
@@ -80,7 +85,7 @@ def time_blocks(sheet: Sheet, column: int, order: str | None) -> NDArray[np.int6
 
 
 def _readings(sheet: Sheet, column: int, order: str | None) -> list[NDArray[np.float64]]:
-    texts = sheet.columns[column].texts
+    texts = _with_separators(sheet.columns[column].texts)
     if not len(texts) or not is_date(texts[0]):
         # Serial dates, seconds and day numbers: only their order matters.
         numbers = Numbers.of(texts)
@@ -106,6 +111,15 @@ def _readings(sheet: Sheet, column: int, order: str | None) -> list[NDArray[np.f
     # Year first, a month of 01/02/24 to 28/02/24 is one day in each of 28 years: not a reading.
     shortest = np.fmin(np.ptp(usual[0]), np.ptp(usual[1]))
     return usual if np.ptp(year_first) > shortest else [*usual, year_first]
+
+
+def _with_separators(texts: Texts) -> Texts:
+    """`31012024` and `1.2024` are dates, which would fall in a wrong order as numbers."""
+    for pattern in _NUMBER_LIKE:
+        found = list(takewhile(bool, (pattern.fullmatch(text.strip()) for text in texts)))
+        if len(found) == len(texts):
+            return as_texts("/".join(match.groups()) for match in found if match)
+    return texts
 
 
 def _may_lack_years(dates: list[list[str]]) -> bool:

@@ -157,3 +157,10 @@ def test_months_with_short_years(write):
     assert blocks(write, months) == blocks(write, range(12))
     days = [f"{day:%y-%b-%d}" for day in DAYS]
     assert blocks(write, days, time="When", dates="year_first") == blocks(write, range(365))
+
+
+def test_dates_that_look_like_numbers(write):
+    for pattern in ("%d%m%Y", "%m%d%Y"):
+        assert blocks(write, [int(f"{day:{pattern}}") for day in DAYS]) == blocks(write, range(365))
+    months = [f"{day.month}.{day.year}" for day in DAYS if day.day == 1]
+    assert blocks(write, months) == blocks(write, range(12))

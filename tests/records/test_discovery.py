@@ -202,3 +202,23 @@ def test_categories_are_states_however_seldom_they_repeat():
     table = data(frame)
     assert table.variables["Bin"].states == tuple(map(str, frame["Bin"].cat.categories))
     assert table.codes.T.tolist() == [frame[name].cat.codes.tolist() for name in frame]
+
+
+@pytest.mark.parametrize("variables", [None, {"Wear": ["no", "yes"]}])
+def test_notes_below_the_table_are_no_records(write, tmp_path, variables):
+    rows = [["Wear", "Hours"], ["no", 1], ["yes", 2], ["Total", 3], ["", ""]]
+    rows += [["Exported on 2 May", ""], ["", "Source: unit log"]]
+    for path in (write("a.csv", text(rows)), workbook(tmp_path / "a.xlsx", Log=rows)):
+        table = data(path, variables)
+        assert [row[0] for row in named(table)] == ["no", "yes"]
+        assert table.audit.skipped == {4: "totals", 6: "a note", 7: "a note"}
+
+
+def test_a_last_record_with_a_hole_is_no_note(write):
+    assert len(data(write("a.csv", "Leak,Trip\nslow,no\nfast,no\nvery fast,\n"))) == 3
+
+
+@pytest.mark.parametrize("other", ["Y", "1", "TRUE"])
+def test_a_second_way_to_say_yes_is_no_third_state(write, other):
+    with pytest.raises(InputError, match=f"`{other}` seems a slip among `no` and `yes`"):
+        data(write("a.csv", "\n".join(["Trip", *["no", "yes", "no", other] * 10])))
