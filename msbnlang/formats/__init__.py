@@ -40,16 +40,22 @@ def format_names() -> tuple[str, ...]:
 
 def find_format(name: str) -> Format:
     if name not in format_names():
-        raise refuse(f"unknown format `{name}`", suggest(name, format_names(), "formats"), name)
+        raise refuse(f"unknown format `{name}`", suggest(name, writable_formats(), "formats"), name)
     found: Format = importlib.import_module(f"{__name__}.{name}").FORMAT
     return found
+
+
+def writable_formats(kind: str | None = None) -> list[str]:
+    """The names of those that can hold this kind of result, or any kind."""
+    kinds = {name: find_format(name).kinds for name in format_names()}
+    return [name for name, held in kinds.items() if (kind in held if kind else held)]
 
 
 def writer(name: str, kind: str) -> Callable[[str, Run], Files]:
     """What writes this kind of result in the named format."""
     found = find_format(name)
     if found.write is None or kind not in found.kinds:
-        able = [other for other in format_names() if kind in find_format(other).kinds]
+        able = writable_formats(kind)
         message = f"`{name}` cannot hold a result of kind {kind}"
         raise refuse(message, f"use {', '.join(able)}" if able else "", name)
     return found.write

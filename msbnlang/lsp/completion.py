@@ -147,10 +147,8 @@ class _Completion:
 
     def _formats(self, name: str) -> list[Offer]:
         result = self.analysis.named.get(name)
-        found = {each: formats.find_format(each) for each in formats.format_names()}
-        able = [each for each in found if found[each].write]
-        fitting = [each for each in able if result is None or result.kind in found[each].kinds]
-        return [Offer(each, "name", found[each].help) for each in fitting]
+        fitting = formats.writable_formats(None if result is None else result.kind)
+        return [Offer(each, "name", formats.find_format(each).help) for each in fitting]
 
     def _in_network(self) -> list[Offer]:
         cursor = self.cursor

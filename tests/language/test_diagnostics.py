@@ -40,3 +40,9 @@ def test_the_tour_has_nothing_to_report(shared):
     specs = sorted(shared.glob("cases/tour/*.msbn"))
     assert specs
     assert [load(spec).diagnostics for spec in specs] == [()] * len(specs)
+
+
+def test_an_unknown_format_is_offered_every_one_that_can_be_written(write):
+    [fault] = load(write("a.msbn", "generate g {}  emit g as pdf")).diagnostics
+    assert "`xmlbif`" in fault.help
+    assert "`xml`" not in fault.help

@@ -1,13 +1,14 @@
 from pathlib import Path
 
 import lark
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msbnlang.diagnostics import Source
 from msbnlang.language.checker import analyse
 from msbnlang.language.diff import compare, read_version
 from msbnlang.language.parsing import parse
+from msbnlang.language.parsing.scanner import most_tokens, scan
 from msbnlang.language.workspace import Workspace, identity
 from tests.language import programs
 
@@ -54,3 +55,9 @@ def test_the_order_of_statements_does_not_matter(text, random):
     random.shuffle(statements)
     old, new = (read_version(SPEC, Workspace({SPEC: t})) for t in (text, "\n".join(statements)))
     assert compare(old, new) == []
+
+
+@settings(max_examples=500)
+@given(st.text('ae_01.+-> \n\t,[]{"#é\xa0→', max_size=12))
+def test_the_quick_bound_on_tokens_holds(text):
+    assert len(scan(Source(SPEC, text))) <= most_tokens(text)

@@ -46,7 +46,7 @@ def check_emits(program: Program, named: Mapping[str, Any]) -> tuple[Emit, ...]:
 
 def _is_format(name: Token, findings: Findings) -> bool:
     if name not in formats.format_names():
-        findings.unknown(name, "format", formats.format_names())
+        findings.unknown(name, "format", formats.writable_formats())
         return False
     return True
 

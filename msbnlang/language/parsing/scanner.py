@@ -18,6 +18,7 @@ from msbnlang.language.parsing.lalr import syntax_parser
 from msbnlang.language.syntax import List, Token, Value, make_token
 from msbnlang.model.validity import control_character
 
+_KINDS = re.sub(rb"[^\w \n]", b".", re.sub(rb"\w", b"w", bytes(range(256)))).replace(b"\n", b" ")
 WELL_ESCAPED = re.compile(r'"[^"\\]*(?:\\["\\][^"\\]*)*+"?')
 """Matches a string as far as its first unknown escape."""
 
@@ -53,11 +54,17 @@ def _pattern(one_line_strings: bool) -> re.Pattern[str]:
 def check_size(source: Source) -> None:
     """Memory goes by tokens, not by bytes, so those of a long text are counted first."""
     text = source.text
-    if len(text) - text.count(" ") - text.count("\n") > (most := limits.SPEC_TOKENS.most):
+    if len(text) > (most := limits.SPEC_TOKENS.most) and most_tokens(text) > most:
         matches = islice(_pattern(False).finditer(text), most + 1)
         count = sum(match.lastgroup is not None for match in matches)
         help = "keep a large network in JSON or BIF, and name it with `network NAME from`"
         limits.SPEC_TOKENS.enforce(count, "the start of this spec", help, source.path)
+
+
+def most_tokens(text: str) -> int:
+    """A quick bound: a run of letters and digits starts one token at most, as any mark does."""
+    kinds = b" " + text.encode(errors="replace").translate(_KINDS)
+    return kinds.count(b".") + kinds.count(b" w") + kinds.count(b".w")
 
 
 def scan(
