@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from msbnlang.diagnostics import refuse
-from msbnlang.inference.elimination import HOPELESS_CELLS, Elimination, Hopeless, eliminate
+from msbnlang.inference.elimination import (
+    HOPELESS_CELLS,
+    Elimination,
+    Hopeless,
+    eliminate,
+    moral_graph,
+)
 from msbnlang.model.network import Network
 
 _WIDEST = 200
@@ -61,7 +67,7 @@ def _triangulate(network: Network) -> tuple[list[list[str]], Elimination]:
     groups = list(alike.values())
     sizes = cast(list[int], [HOPELESS_CELLS ** (1 / _WIDEST)] * len(groups))
     try:
-        return groups, eliminate(map(tuple, scopes.values()), sizes, list(map(len, groups)), ())
+        return groups, eliminate(moral_graph(scopes.values()), sizes, list(map(len, groups)), ())
     except Hopeless:
         message = f"this network is too densely linked: a cluster has over {_WIDEST} variables"
         raise refuse(message, "leave it flat, or write its subnets yourself") from None
