@@ -38,7 +38,7 @@ def ours(path: Path) -> tuple[float, float | None]:
     """Seconds, and the probability or None for a refusal."""
 
     def solve() -> float:
-        return msbnlang.query(msbnlang.read(path), targets=[TOP]).marginals[TOP]["yes"]
+        return float(msbnlang.query(msbnlang.read(path), targets=[TOP]).marginals[TOP]["yes"])
 
     # A small tree loads the code, so that a slow one need not be solved twice.
     msbnlang.query(msbnlang.read(FOLDER / "chinese.xml"), targets=[TOP])

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import gc
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from msbnlang import limits, progress
+from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import InputError, refuse, warn
 from msbnlang.inference.batch import Codes
 from msbnlang.inference.conflict import impossible
@@ -70,19 +69,7 @@ class Query:
         )
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A plan is millions of containers with no cycle, which the collector would scan repeatedly."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def exactly(query: Query, given: Evidence) -> Answer:
     log_evidence, tables = Question(query.model, query.model.findings(given), query.scopes).answer()
     if log_evidence == -math.inf:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import counted, warn
 from msbnlang.inference.asking import Evidence, Method, Query, exactly
 from msbnlang.inference.conflict import impossible
@@ -63,6 +64,7 @@ def _likelier_first(
         raise
 
 
+@collector_paused()
 def by_diagrams(tree: FaultTree, query: Query, given: Evidence) -> Answer:
     on_events = {name: given[name] for name in given if name in tree.logic.basic_events}
     rest = {name: given[name] for name in given if name not in on_events}

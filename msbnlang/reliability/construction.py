@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import TypeVar
 
 import numpy as np
@@ -26,8 +26,8 @@ from msbnlang.reliability.simplify import simplify
 T = TypeVar("T")
 
 _MOST_NODES = limits.DIAGRAM_NODES.most
-_ROUNDS = ((2**14, 2), (2**20, 4), (2**22, 3), (_MOST_NODES, 2))
-"""(nodes allowed, orders tried). The orders that got furthest in one round lead the next."""
+_ROUNDS = ((2**15, 3, 2**16), (2**20, 6, 2**17), (2**22, 3, 2**21), (_MOST_NODES, 2, 2**23))
+"""(nodes allowed, orders tried, results cached). The furthest orders of a round lead the next."""
 _BYTES_A_NODE = 80
 _STALL_SECONDS = 5
 _SLOWEST_NODES_A_SECOND = 400_000
@@ -50,17 +50,17 @@ def too_large(subject: str, help: str = "") -> BeyondDiagrams:
 def build_diagram(circuit: Circuit, roots: Sequence[int], most: int = _MOST_NODES) -> Diagram:
     simpler = simplify(circuit, roots)
     modules = find_modules(circuit, simpler)
-    walks = Walks(circuit, simpler, modules)
-    reached = dict.fromkeys(walks.heuristics(), 0)
-    for budget, tries in takewhile(lambda each: each[0] <= most, _ROUNDS):
-        leaders = sorted(reached, key=lambda heuristic: -reached[heuristic])[:tries]
-        for heuristic in progress.track(leaders, "Trying variable orders"):
-            attempt = _Attempt(circuit, simpler, modules, walks.order(heuristic), budget)
+    untried = map(tuple, Walks(circuit, simpler, modules).orders())
+    reached: dict[tuple[int, ...], int] = {}
+    for budget, tries, cached in takewhile(lambda each: each[0] <= most, _ROUNDS):
+        leaders = chain(sorted(reached, key=lambda order: -reached[order]), untried)
+        for order in progress.track(islice(leaders, tries), "Trying variable orders", tries):
+            attempt = _Attempt(circuit, simpler, modules, order, budget, cached)
             if diagram := attempt.outcome():
                 entries = [diagram.entries[root] for root in simpler]
                 asked = dict(zip(roots, entries, strict=True))
                 return replace(diagram, entries={**diagram.entries, **asked})
-            reached[heuristic] = attempt.gates_built
+            reached[order] = attempt.gates_built
     help = "ask about a gate lower in the tree, or settle some shared events with `do`"
     raise too_large("solving this fault tree exactly", help)
 
@@ -102,11 +102,13 @@ class _Attempt:
         circuit: Circuit,
         roots: Sequence[int],
         modules: set[int],
-        order: list[int],
+        order: Sequence[int],
         budget: int,
+        cached: int,
     ) -> None:
         self.circuit, self.roots, self.modules = circuit, roots, modules
         self.order, self.budget = order, affordable(budget)
+        self.cached = cached * self.budget // budget
         self.gates_built = 0
         self._abandoned = False
 
@@ -127,7 +129,7 @@ class _Attempt:
             return None
         # OxiDD collects garbage in the background once it is 95% full. Stopping short of that
         # keeps the outcome the same on every run.
-        manager = BCDDManager(self.budget * 9 // 8, self.budget // 2, 1)
+        manager = BCDDManager(self.budget * 9 // 8, self.cached, 1)
         variables = map(manager.var, manager.add_vars(len(self.order)))
         inputs = {0: manager.true(), **dict(zip(self.order, variables, strict=True))}
         solved: dict[int, BCDDFunction] = {}

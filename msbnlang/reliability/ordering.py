@@ -1,20 +1,23 @@
 """The order in which a diagram tests its variables, which decides how large it grows.
 
-Each order is a depth-first walk of the circuit, and they differ in which input comes next. None
-is best on every tree.
+Each order starts as a depth-first walk of the circuit, and they differ in which input comes next.
+None is best on every tree.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msbnlang.reliability.circuit import Circuit
 from msbnlang.reliability.modules import outermost
+from msbnlang.reliability.relaxation import relaxed, width
 
 _SUPPORT_BITS = 2**14
 """Variables past this many share bits, which blurs a heuristic but keeps memory linear."""
 _WIDEST_RESORTED = 64
+_MOST_WIDENING = 1.1
+"""A relaxed order that is wider than this starts well and ends badly, so it is not offered."""
 
 
 class Walks:
@@ -38,24 +41,37 @@ class Walks:
                 support |= self._support[node]
             self._support[gate] = support
         self._placed = 0
+        self._block_of: dict[int, int] = {}
+        """For each node, the turn of the module that it lies in."""
 
-    def heuristics(self) -> list[Callable[[int], tuple[float, ...]]]:
-        return [self._most_familiar, self._fewest_new, self._most_shared, self._heaviest]
+    def orders(self) -> Iterator[list[int]]:
+        """The likeliest to do well first."""
+        yield (first := self._walk(self._fewest_new))
+        familiar = self._walk(self._most_familiar)
+        if self._inputs:
+            widest = _MOST_WIDENING * width(first, self._inputs, self._modules)
+            for walk in (first, familiar):
+                order = relaxed(walk, self._inputs, self._modules, self._block_of)
+                if width(order, self._inputs, self._modules) <= widest:
+                    yield order
+        yield familiar
+        yield from map(self._walk, (self._most_shared, self._heaviest))
 
-    def order(self, heuristic: Callable[[int], tuple[float, ...]]) -> list[int]:
+    def _walk(self, heuristic: Callable[[int], tuple[float, ...]]) -> list[int]:
         """The variables from the top down. Those of a module lie together, below the module."""
         order: list[int] = []
-        seen: set[int] = set()
-        for inputs in [self._starts, *map(self._inputs.get, sorted(self._modules, reverse=True))]:
+        seen = self._block_of = {}
+        modules = map(self._inputs.__getitem__, sorted(self._modules, reverse=True))
+        for block, inputs in enumerate([self._starts, *modules]):
             self._placed = 0
-            stack = [sorted(inputs or (), key=heuristic)[::-1]]
+            stack = [sorted(inputs, key=heuristic)[::-1]]
             while stack:
                 if not stack[-1]:
                     stack.pop()
                     if stack and len(stack[-1]) <= _WIDEST_RESORTED:
                         stack[-1].sort(key=heuristic, reverse=True)
                 elif (node := stack[-1].pop()) not in seen:
-                    seen.add(node)
+                    seen[node] = block
                     if node in self._opened:
                         stack.append(sorted(self._inputs[node], key=heuristic)[::-1])
                     else:

@@ -13,9 +13,10 @@ from msbnlang.inference.asking import Query, exactly
 from msbnlang.model.network import GateInput, Node
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
-from msbnlang.reliability import answering, construction, fault_tree
+from msbnlang.reliability import answering, construction, fault_tree, ordering
 from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.fault_tree import FaultTree
+from msbnlang.reliability.relaxation import relaxed, width
 from tests.reliability import enumeration as by_hand
 from tests.reliability.enumeration import event, fault_trees, gate, network_of
 
@@ -51,6 +52,24 @@ def test_queries_match_enumeration(network, data):
     best = pytest.approx(max(chance for _, chance in cases))
     assert answer.explanation.probability == best
     assert [chance for case, chance in cases if case == answer.explanation.states] == [best]
+
+
+@given(fault_trees(), st.integers(1, 6))
+def test_every_variable_order_gives_the_same_probability(network, count):
+    orders = ordering.Walks.orders
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ordering, "_MOST_WIDENING", 1000)
+        patch.setattr(ordering.Walks, "orders", lambda walks: list(orders(walks))[:count][-1:])
+        found = FaultTree(network).probability(TOP)
+    assert found == pytest.approx(by_hand.probability(network, TOP), rel=1e-12, abs=0)
+
+
+def test_relaxing_an_order_brings_the_inputs_of_a_gate_together():
+    inputs = {7: [1, 4], 8: [2, 5], 9: [3, 6], 10: [7, 8, 9]}
+    apart = [1, 2, 3, 4, 5, 6]
+    together = relaxed(apart, inputs, (), dict.fromkeys(range(11), 0))
+    assert together == [1, 4, 2, 5, 3, 6]
+    assert width(together, inputs, ()) < width(apart, inputs, ())
 
 
 @given(fault_trees())
@@ -185,7 +204,7 @@ def test_a_wide_tree_takes_evidence_and_interventions(aralia):
 
 
 def test_a_tree_too_large_is_refused_by_name(aralia, monkeypatch):
-    monkeypatch.setattr(construction, "_ROUNDS", [(2**15, 2)])
+    monkeypatch.setattr(construction, "_ROUNDS", [(2**15, 2, 2**14)])
     network = aralia("nus9601")
     with pytest.raises(InputError, match="nodes in a decision diagram"):
         msbnlang.query(network, targets=["r1"])
