@@ -58,6 +58,12 @@ def scoped(truth: Network, random: Random) -> list[dict[str, Any]]:
     return [opinion(truth, random, 0.8, 0.2, scope) for scope in scopes]
 
 
+def echoing(truth: Network, random: Random) -> list[dict[str, Any]]:
+    """Each repeats most of one poor opinion, so they agree without being copies."""
+    arcs = opinion(truth, random, 0.3, 0.7)["arcs"]
+    return [{"arcs": {arc: 1.0 for arc in arcs if random.random() < 0.7}} for _ in range(4)]
+
+
 def handful(true: int, false: int) -> Callable[[Network, Random], list[dict[str, Any]]]:
     def panel(truth: Network, random: Random) -> list[dict[str, Any]]:
         return four(true / len(truth.arcs), false / len(truth.arcs))(truth, random)
@@ -79,6 +85,7 @@ PANELS: dict[str, Callable[[Network, Random], list[dict[str, Any]]]] = {
     "scoped": scoped,
     "handful": handful(4, 0),
     "wrong handful": handful(0, 4),
+    "echoing": echoing,
 }
 
 

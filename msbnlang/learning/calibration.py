@@ -7,7 +7,7 @@ they pass over is. Each is judged alone, because agreement proves nothing of peo
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,17 +21,22 @@ _SURE_APART, _SURE_JOINED = -4.0, 5.0
 _EMPHASIS = 1.6
 """Votes count for more than their log odds, since the estimates of skill err low."""
 _LEAN = 0.95
+_CONVINCING = 2.0, 8.0
+"""Log odds of an arc by the experts alone, between which its overcharge comes to be waived."""
+_RELIABLE = 0.3, 0.5
+"""Between these shares of true arcs, an expert comes to have a say in that."""
 _SKILLS = np.linspace(0, 0.95, 20)
 """From listing pairs at random (0) to listing only true ones (1)."""
 _DENIAL_VOTE = math.log(20)
-_ALIKE, _SAME = 0.6, 0.9
-"""Between these shares of pairs in common, two experts go from two votes to one."""
+_ALIKE, _ALIKE_IN_ERROR = (0.6, 0.9), (0.3, 0.6)
+"""Between these shares of pairs or errors in common, two experts go from two votes to one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     bayes_factors: Floats
     """For each pair's being joined."""
+    overcharges: Floats
     possible: Flags
     """Each pair that an arc may join, once."""
     density: float
@@ -64,7 +69,7 @@ def weigh_pairs(alone: Climb, allowed: Flags) -> Evidence:
     log_factors = np.clip(np.maximum(gains, gains.T), _SURE_APART, _SURE_JOINED)
     possible = np.triu(allowed | allowed.T)
     density = min(max(arcs.sum(), len(arcs)) / max(possible.sum(), 1), 0.5)
-    return Evidence(np.exp(log_factors), possible, density)
+    return Evidence(np.exp(log_factors), _overcharges(alone), possible, density)
 
 
 def judge(opinion: Opinion, evidence: Evidence) -> Trust:
@@ -89,13 +94,39 @@ def judge(opinion: Opinion, evidence: Evidence) -> Trust:
 
 
 def calibrated_votes(
-    opinions: Sequence[Opinion], trusts: Sequence[Trust], evidence: Evidence
+    opinions: Sequence[Opinion],
+    trusts: Sequence[Trust],
+    evidence: Evidence,
+    assess: Callable[[Flags], Climb],
 ) -> list[Floats]:
-    """What each arc adds to the score, expert by expert."""
-    return [
-        _votes(opinion, trust, evidence) / sum(_likeness(opinion, other) for other in opinions)
-        for opinion, trust in zip(opinions, trusts, strict=True)
+    """What each arc adds to the score, expert by expert.
+
+    `assess` gives the data's view from a graph of the given arcs.
+    """
+    panel = list(zip(opinions, trusts, strict=True))
+    votes = [
+        _votes(*one, evidence) / sum(_likeness(one, other) for other in panel) for one in panel
     ]
+    total = np.sum(votes, axis=0)
+    # Agreement among the unreliable may only mean that they talk to each other.
+    credits = (_ramp(trust.if_listed, _RELIABLE) for trust in trusts)
+    credited = sum(credit * vote for credit, vote in zip(credits, votes, strict=True))
+    log_odds = np.minimum(total, credited) + _log_odds(evidence.density / 2)
+    conviction = np.interp(log_odds, _CONVINCING, (0, 1)) * (total > total.T)
+    if not conviction.any():
+        return votes
+    overcharges = np.maximum(evidence.overcharges, _overcharges(assess(conviction > 0)))
+    return [vote * (1 + conviction * overcharges / np.maximum(total, 1)) for vote in votes]
+
+
+def _overcharges(climb: Climb) -> Floats:
+    """How much more the score holds against each arc than the data can be sure of.
+
+    Splitting the rows of a large table costs dozens of nats whether the new parent has a weak
+    effect or none, so that no number of sound experts could keep a weak arc.
+    """
+    worth = np.where(arc_matrix(climb.graph), -climb.gains, climb.gains)
+    return np.where(np.isfinite(worth), np.maximum(_SURE_APART - worth, 0), 0)
 
 
 def _starting_belief(weight: float) -> Floats:
@@ -133,12 +164,22 @@ def _votes(opinion: Opinion, trust: Trust, evidence: Evidence) -> Floats:
     return votes
 
 
-def _likeness(first: Opinion, second: Opinion) -> float:
-    if first is second:
+def _likeness(one: tuple[Opinion, Trust], other: tuple[Opinion, Trust]) -> float:
+    """From 0 for independent experts to 1 for two who share one vote."""
+    if one is other:
         return 1.0
-    either = int((first.listed | second.listed).sum())
-    common = int((first.listed & second.listed).sum()) / max(either, 1)
-    return min(max((common - _ALIKE) / (_SAME - _ALIKE), 0.0), 1.0)
+    first, second = one[0].listed, other[0].listed
+    common = np.count_nonzero(first & second)
+    overlap = common / max(np.count_nonzero(first | second), 1)
+    # Independent experts agree on true arcs alone, so any more agreement is in their errors.
+    true_share = max(one[1].if_listed, other[1].if_listed)
+    agreed = common / max(np.count_nonzero(first), np.count_nonzero(second), 1)
+    shared_errors = (agreed - true_share) / (1 - true_share)
+    return max(_ramp(overlap, _ALIKE), _ramp(shared_errors, _ALIKE_IN_ERROR))
+
+
+def _ramp(value: float, ends: tuple[float, float]) -> float:
+    return min(max((value - ends[0]) / (ends[1] - ends[0]), 0.0), 1.0)
 
 
 def _log_odds(chance: float) -> float:

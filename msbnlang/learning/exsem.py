@@ -92,7 +92,7 @@ class StructuralEM:
         if alpha is None and opinions:
             self._structure_em(steps, restarts=0)
             evidence = self.judge_experts()
-            self.votes = calibrated_votes(opinions, self.trusts, evidence)
+            self.votes = calibrated_votes(opinions, self.trusts, evidence, self._assess_arcs)
         self._structure_em(steps, self._restarts)
 
     def _follow_pilot(self) -> None:
@@ -120,10 +120,17 @@ class StructuralEM:
         return math.ceil(_RESTARTS_WITH_HOLES * len(self.graph) * left)
 
     def judge_experts(self) -> Evidence:
-        scorer = self.scoring.scorer("bd", np.where(self.allowed, 0, ILLEGAL))
-        evidence = weigh_pairs(hill_climb(scorer, self.graph, NO_MOVES), self.allowed)
+        evidence = weigh_pairs(self._assess(self.graph), self.allowed)
         self.trusts = [judge(opinion, evidence) for opinion in self.method.opinions]
         return evidence
+
+    def _assess(self, graph: Graph) -> Climb:
+        """What the data alone makes of each change to a graph."""
+        scorer = self.scoring.scorer("bd", np.where(self.allowed, 0, ILLEGAL))
+        return hill_climb(scorer, graph, NO_MOVES)
+
+    def _assess_arcs(self, arcs: Flags) -> Climb:
+        return self._assess(self.scoring.legal_part(arcs & self.allowed))
 
     @property
     def _has_arcs(self) -> bool:

@@ -13,8 +13,10 @@ from msbnlang.learning.summary import summary
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.comparison import compelled_arcs, shd
 from msbnlang.model.learning import Changes
+from msbnlang.model.network import Network, Node
 from msbnlang.model.resampling import bootstrap_sample
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.variable import Variable
 from tests.learning import support
 from tests.learning.support import COLLIDER, PAPER, expert, records, structure
 
@@ -143,6 +145,17 @@ class TestCalibration:
         colluding = [expert(f"e{at}", self.wrong) for at in range(4)]
         assert self.wrong_arcs(colluding) < 1.15 * self.wrong_arcs([])
 
+    def test_experts_who_echo_each_others_errors_share_their_vote(self):
+        rumour, random = [*self.wrong, *self.truth.arcs[::3]], np.random.default_rng(0)
+        heard = [[arc for arc in rumour if random.random() < 0.7] for _ in range(4)]
+        log = sample(self.truth, rows=500)
+        arc = next(arc for arc in self.wrong if all(arc in arcs for arcs in heard))
+        scores = [
+            accounts(learn(log, experts=[expert(f"e{at}", heard[at]) for at in panel]))[arc]
+            for panel in ([0], [1], [2], [3], range(4))
+        ]
+        assert scores[-1].expert_score < 0.5 * sum(one.expert_score for one in scores[:-1])
+
     def test_reliability_tells_good_from_bad(self):
         experts = [expert("good", self.truth.arcs), expert("wild", self.wrong)]
         good, wild = learn(sample(self.truth, rows=500), experts=experts).learning.experts
@@ -157,6 +170,24 @@ class TestCalibration:
         many = accounts(learn(log, experts=[expert(name, self.truth.arcs) for name in "abc"]))
         arc = self.truth.arcs[0]
         assert many[arc].expert_score == pytest.approx(one[arc].expert_score)
+
+    @pytest.mark.parametrize("skilled", [True, False])
+    def test_only_experts_of_proven_skill_keep_a_weak_arc_into_a_large_table(self, skilled):
+        random = np.random.default_rng(0)
+        causes = {name: Variable(name, tuple("abcd")) for name in ("P", "Q", "Weak")}
+        table = 0.95 * random.dirichlet([1] * 4, (16, 1)) + 0.05 * np.eye(4)
+        nodes = {name: Node(cause, (), np.full((1, 4), 0.25)) for name, cause in causes.items()}
+        nodes["Cost"] = Node(Variable("Cost", tuple("abcd")), tuple(causes), table.reshape(64, 4))
+        log = sample(Network({**self.truth.nodes, **nodes}), rows=1000)
+        others = self.truth.arcs if skilled else self.wrong
+        ours = [(cause, "Cost") for cause in causes]
+        panel = [
+            expert(f"e{at}", [*ours, *(arc for arc in others if random.random() < 0.7)])
+            for at in range(4)
+        ]
+        weak = accounts(learn(log, experts=panel))["Weak", "Cost"]
+        assert weak.data_score < -15
+        assert weak.learned == skilled
 
     def test_an_expert_of_no_weight_has_no_say(self):
         found = learn(CHAIN, experts=[Expert("e", {("A", "C"): 1.0}, {("A", "B"): 1.0}, weight=0)])
