@@ -23,7 +23,7 @@ LANES = 8
 def empty_sets(count: int, words: int) -> Ints:
     """Each starts on a vector's boundary, where it loads twice as fast."""
     store = np.zeros(count * words + LANES, np.int64)
-    start = -(store.ctypes.data // store.itemsize) % LANES
+    start = -(store.__array_interface__["data"][0] // store.itemsize) % LANES
     return store[start : start + count * words].reshape(count, words)
 
 

@@ -7,21 +7,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msbnlang.compiled import inner, kernel
+from msbnlang.compiled import kernel
 from msbnlang.learning.bitsets import WORD
-from msbnlang.learning.counting import Sample, packed_sample, plain_sample
+from msbnlang.learning.counting import Packer, Sample, plain_sample
 from msbnlang.learning.families import Families, Layout, starts
-from msbnlang.learning.holes import UNLIMITED, Group, gather, new_group, weigh
-from msbnlang.learning.machine import Codes, Floats, Ints, new_stream, uniform
-from msbnlang.learning.rows import Rows, chunks
+from msbnlang.learning.holes import (
+    HOLES,
+    ROWS,
+    Group,
+    Tile,
+    gather,
+    lay_out,
+    locate,
+    new_group,
+    tiles,
+    weigh,
+)
+from msbnlang.learning.machine import Codes, Floats, Ints, new_stream, random_bits, uniform
+from msbnlang.learning.rows import Rows
 
 _MOST_SPLITS = 6
 """A row that recurs gets more draws, up to 2 to this power times as many."""
 _MOST_DRAWS = 8
-_EXACT_PER_DRAW, _MOST_EXACT = 48, 256
-_NOISE_PER_VARIABLE = 0.3
-_BLOCK = 12
-_CELLS_AT_ONCE = 2**18
+_NOISE_PER_VARIABLE, _LEAST_GAIN_PER_ROW = 0.3, 1e-3
+_BLOCK = 64
+"""The most completions that are weighed together."""
 
 
 def count_completions(rows: Rows) -> float:
@@ -53,16 +63,16 @@ class Enumerated:
             cells = families.strides[entries] @ columns[families.members[entries]]
             log_chances += log_tables[table_start + cells]
         log_chances -= np.repeat(np.logaddexp.reduceat(log_chances, self._start), self._counts)
-        return replace(self._filled, weights=self._filled.weights * np.exp(log_chances))
+        self._completed = replace(self._filled, weights=self._filled.weights * np.exp(log_chances))
+        return self._completed
 
-    def sample(self, completed: Rows) -> Sample:
-        return plain_sample(completed)
+    def sample(self) -> Sample:
+        return plain_sample(self._completed)
 
 
 class Batches(NamedTuple):
     """Runs of draws that complete the same row."""
 
-    rows: Ints
     start: Ints
     draws: Ints
     """A power of 2."""
@@ -78,38 +88,39 @@ class Drawn:
     def __init__(self, rows: Rows, draws_wanted: int, random: np.random.Generator) -> None:
         share = draws_wanted // max(int(rows.incomplete.sum()), 1)
         self.draws = draws = min(1 << max(share.bit_length() - 1, 0), _MOST_DRAWS)
-        self.noise = _NOISE_PER_VARIABLE * len(rows.states) / draws * bool(rows.incomplete.any())
-        """What a search can gain from one sample to the next by chance alone."""
-        self._rows, self._stream = rows, new_stream(random)
-        whole = np.array_equal(rows.weights, rows.weights.round()) and rows.total < 2**53
-        self._unit = 1 / draws if whole else None
+        noise = _NOISE_PER_VARIABLE * len(rows.states) / draws + _LEAST_GAIN_PER_ROW * rows.total
+        self.noise = noise * rows.has_holes
+        """What a search can gain by chance alone, or with no effect on the next draws."""
+        self._stream = new_stream(random)
+        whole = (rows.weights == rows.weights.round()).all() and rows.total < 2**53
         sources, weights = _powers_of_two(rows.weights) if whole else _as_they_are(rows.weights)
-        splits = np.clip(np.frexp(weights)[1] - 1, 0, _MOST_SPLITS).astype(np.int64)
+        splits = np.maximum(np.minimum(np.frexp(weights)[1] - 1, _MOST_SPLITS), 0, dtype=np.int64)
         counts = np.where(rows.incomplete[sources], draws << splits, 1)
         weights = weights / counts
         if whole:
             sources, weights, counts = _in_whole_words(sources, weights, counts)
-        self._filled = replace(
-            rows.take(np.repeat(sources, counts)), weights=np.repeat(weights, counts)
-        )
-        np.maximum(self._filled.columns, 0, out=self._filled.columns)
+        columns = rows.columns.take(sources.repeat(counts), axis=1)
+        np.maximum(columns, 0, out=columns)
+        self._filled = Rows(columns, weights.repeat(counts), rows.states)
+        self._packer = Packer(self._filled, 1 / draws) if whole else None
         to_draw = rows.incomplete[sources] & (weights > 0)
-        self._batches = Batches(sources[to_draw], starts(counts)[:-1][to_draw], counts[to_draw])
+        self._batches = Batches(starts(counts)[:-1][to_draw], counts[to_draw])
+        self._tiles = tiles((rows.columns < 0).take(sources[to_draw], axis=1))
 
     def complete(self, layout: Layout, log_tables: Floats) -> Rows:
-        group = new_group(layout.families, _MOST_EXACT)
-        stuck = np.empty(len(layout.states), np.int64)
-        cells_per_batch = len(stuck) * self._batches.draws.sum() / max(len(self._batches.rows), 1)
-        for part in chunks(len(self._batches.rows), _CELLS_AT_ONCE / max(cells_per_batch, 1)):
+        if not self._tiles:
+            return self._filled
+        group, tables = new_group(layout.families, _BLOCK, whole=False), np.exp(log_tables)
+        for start, holes in self._tiles:
             _draw(
-                layout.families, log_tables, group, stuck, self._rows.columns,
-                Batches(*(array[part] for array in self._batches)),
-                self._filled.columns, self._stream,
+                layout.families, tables, group, Tile(start, holes.copy()),
+                self._batches, self._filled.columns, self._stream,
             )  # fmt: skip
         return self._filled
 
-    def sample(self, completed: Rows) -> Sample:
-        return packed_sample(completed, self._unit) if self._unit else plain_sample(completed)
+    def sample(self) -> Sample:
+        """Of the last completion."""
+        return self._packer.sample() if self._packer else plain_sample(self._filled)
 
 
 def _as_they_are(weights: Floats) -> tuple[Ints, Floats]:
@@ -120,86 +131,56 @@ def _powers_of_two(weights: Floats) -> tuple[Ints, Floats]:
     """Each row once for each binary digit of its weight."""
     whole = weights.astype(np.int64)
     powers = 1 << np.arange(int(whole.max()).bit_length())
-    sources = [np.flatnonzero(whole & power) for power in powers]
-    return np.concatenate(sources), np.repeat(powers, list(map(len, sources))).astype(np.float64)
+    sources = [(whole & power).nonzero()[0] for power in powers.tolist()]
+    return np.concatenate(sources), powers.repeat(list(map(len, sources))).astype(np.float64)
 
 
 def _in_whole_words(sources: Ints, weights: Floats, counts: Ints) -> tuple[Ints, Floats, Ints]:
     """Sort batches by weight, and pad those of each weight to a whole number of words."""
-    order = np.argsort(weights, kind="stable")
-    sources, weights, counts = sources[order], weights[order], counts[order]
-    firsts = np.flatnonzero(np.diff(weights, prepend=0))
-    padding = -np.add.reduceat(counts, firsts) % WORD
-    ends = np.append(firsts[1:], len(weights))
+    powers = np.frexp(weights)[1].astype(np.int16)
+    powers -= powers.min()
+    padding = -np.bincount(powers, counts).astype(np.int64) % WORD
+    nothing = np.zeros(len(padding), np.int64)
+    order = np.concatenate([powers, np.arange(len(padding), dtype=np.int16)]).argsort(kind="stable")
     return (
-        np.insert(sources, ends, 0),
-        np.insert(weights, ends, 0),
-        np.insert(counts, ends, padding),
+        np.concatenate([sources, nothing])[order],
+        np.concatenate([weights, np.zeros(len(padding))])[order],
+        np.concatenate([counts, padding])[order],
     )
 
 
 @kernel
 def _draw(
     families: Families,
-    log_tables: Floats,
+    tables: Floats,
     group: Group,
-    stuck: Ints,
-    observed: Codes,
+    tile: Tile,
     batches: Batches,
     filled: Codes,
     stream: Ints,
 ) -> None:
-    for batch in range(len(batches.rows)):
-        start, draws = batches.start[batch], batches.draws[batch]
-        stuck_count = 0
-        for variable in range(len(observed)):
-            group.free[variable] = observed[variable, batches.rows[batch]] < 0
-        for hole in range(len(observed)):
-            if not group.free[hole]:
-                continue
-            completions = gather(families, group, hole, UNLIMITED)
-            if completions <= min(_EXACT_PER_DRAW * draws, _MOST_EXACT) or group.sizes[0] == 1:
-                weigh(families, log_tables, group, int(completions), filled, start)
-                _deal(families, group, int(completions), filled, start, draws, stream)
-                continue
-            for index in range(group.sizes[0]):
-                stuck[stuck_count + index] = group.holes[index]
-            stuck_count += group.sizes[0]
-        for index in range(stuck_count):
-            group.free[stuck[index]] = True
-        # Each sweep starts elsewhere, so that the blocks' borders move.
-        turn = int(uniform(stream) * stuck_count)
-        for index in range(stuck_count):
-            hole = stuck[(index + turn) % stuck_count]
-            if group.free[hole]:
-                block = int(gather(families, group, hole, float(_BLOCK)))
+    """A batch's draws lie at evenly spaced quantiles, and are dealt out in a random order."""
+    # Each sweep starts elsewhere, so that the blocks' borders move.
+    turn = int(uniform(stream) * len(filled))
+    for variable in range(turn, turn + len(filled)):
+        while True:
+            completions = gather(families, group, tile, variable % len(filled))
+            if not completions:
+                break
+            lay_out(families, group, completions)
+            holes, total = group.sizes[HOLES], 0.0
+            for index in range(group.sizes[ROWS]):
+                start, draws = batches.start[group.rows[index]], batches.draws[group.rows[index]]
+                bits = random_bits(stream)
+                offset, rank, leap = (bits & (2**32 - 1)) / 2**32, bits >> 32, bits >> 48 | 1
                 for row in range(start, start + draws):
-                    weigh(families, log_tables, group, block, filled, row)
-                    _deal(families, group, block, filled, row, 1, stream)
-
-
-@inner
-def _deal(
-    families: Families,
-    group: Group,
-    completions: int,
-    filled: Codes,
-    start: int,
-    draws: int,
-    stream: Ints,
-) -> None:
-    """Draw at evenly spaced quantiles, and deal the draws out in a random order."""
-    offset = uniform(stream)
-    row, leap = int(uniform(stream) * draws), int(uniform(stream) * draws) | 1
-    completion, reached = 0, group.chances[0]
-    for draw in range(draws):
-        while reached * draws < draw + offset and completion + 1 < completions:
-            completion += 1
-            reached += group.chances[completion]
-        row = (row + leap) & (draws - 1)
-        rest = np.uint32(completion)
-        for place in range(group.sizes[0]):
-            hole = group.holes[place]
-            states = np.uint32(families.states[hole])
-            filled[hole, start + row] = rest % states
-            rest = np.uint32(rest // states)
+                    if locate(group, filled, np.uint64(row)) or total == 0:
+                        total, _ = weigh(group, tables, completions)
+                    rank = (rank + leap) & (draws - 1)
+                    left, drawn = (rank + offset) / draws * total, 0
+                    for completion in range(completions - 1):
+                        left -= group.chances[completion]
+                        drawn += left >= 0
+                    for place in range(holes):
+                        state = group.states[np.uint64(drawn * holes + place)]
+                        filled[group.holes[place], np.uint64(row)] = state

@@ -65,23 +65,30 @@ def plain_sample(rows: Rows) -> Sample:
     return Sample(rows.columns, rows.weights, rows.states, no_shifts, no_bits, no_shifts, 1.0)
 
 
-def packed_sample(rows: Rows, unit: float) -> Sample:
+class Packer:
     """For rows that fill whole words, each of one weight but for padding that weighs nothing."""
-    first_state = starts(rows.states)
-    owners = np.repeat(np.arange(len(rows.states)), rows.states)
-    codes = (np.arange(len(owners)) - first_state[owners]).astype(np.int16)
-    # A variable with very many states is never counted by bits.
-    packed = np.flatnonzero(rows.states[owners] <= _MOST_CELLS_BY_BITS)
-    words = len(rows) // WORD
-    shifts = empty_sets(1, words + -words % LANES)[0]
-    shifts[:words] = np.log2(rows.weights[::WORD] / unit).round()
-    bits = empty_sets(len(owners), len(shifts))
-    real = np.packbits(rows.weights > 0).view(np.int64)
-    for part in chunks(len(packed), _BITS_AT_ONCE / len(rows)):
-        some = packed[part]
-        has_state = rows.columns[owners[some]] == codes[some, None]
-        bits[some, :words] = np.packbits(has_state, axis=1).view(np.int64) & real
-    return Sample(rows.columns, rows.weights, rows.states, first_state, bits, shifts, unit)
+
+    def __init__(self, rows: Rows, unit: float) -> None:
+        self._rows, self._unit, self._first_state = rows, unit, starts(rows.states)
+        self._real = np.packbits(rows.weights > 0).view(np.int64)
+        words = len(self._real)
+        self._shifts = empty_sets(1, words + -words % LANES)[0]
+        self._shifts[:words] = np.frexp(rows.weights[::WORD] / unit)[1] - 1
+        owners = np.arange(len(rows.states)).repeat(rows.states)
+        codes = (np.arange(len(owners)) - self._first_state[owners]).astype(np.int16)
+        # A variable with very many states is never counted by bits.
+        packed = (rows.states[owners] <= _MOST_CELLS_BY_BITS).nonzero()[0]
+        parts = (packed[part] for part in chunks(len(packed), _BITS_AT_ONCE / len(rows)))
+        self._parts = [(some, owners[some], codes[some, None]) for some in parts]
+
+    def sample(self) -> Sample:
+        """Of the rows as they are now."""
+        rows, bits = self._rows, empty_sets(self._first_state[-1], len(self._shifts))
+        for some, owners, codes in self._parts:
+            has_state = np.packbits(rows.columns.take(owners, axis=0) == codes, axis=1)
+            bits[some, : len(self._real)] = has_state.view(np.int64) & self._real
+        packing = self._first_state, bits, self._shifts, self._unit
+        return Sample(rows.columns, rows.weights, rows.states, *packing)
 
 
 @inner

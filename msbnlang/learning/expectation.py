@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Protocol
-
 import numpy as np
 
 from msbnlang.inference.engine import CompiledNetwork, TooWide
@@ -21,10 +19,6 @@ _DRAWS_WANTED = 4096
 _BURN_IN = 2
 
 
-class _Counter(Protocol):
-    def expect(self, log_tables: Floats) -> tuple[Floats, float]: ...
-
-
 class Expectation:
     """Small groups of holes are enumerated, and rows with a large one go to the inference engine.
 
@@ -34,18 +28,21 @@ class Expectation:
     def __init__(
         self, layout: Layout, rows: Rows, most_work: float, random: np.random.Generator
     ) -> None:
-        enumeration = Enumeration(layout, rows, _MOST_COMPLETIONS)
-        self._counters: list[_Counter] = [enumeration]
+        self._enumeration = enumeration = Enumeration(layout, rows, _MOST_COMPLETIONS)
+        self._wide: _Propagation | _Gibbs | None = None
         self.exact = True
         if enumeration.wide.any():
             wide = rows.take(np.flatnonzero(enumeration.wide))
             propagation = _affordable_propagation(layout, wide, most_work)
             self.exact = propagation is not None
-            self._counters.append(propagation or _Gibbs(layout, wide, random))
+            self._wide = propagation or _Gibbs(layout, wide, random)
 
     def expect(self, log_tables: Floats) -> tuple[Floats, float]:
-        counts, log_likelihoods = zip(*(c.expect(log_tables) for c in self._counters), strict=True)
-        return np.sum(counts, axis=0), sum(log_likelihoods)
+        counts, log_likelihood = self._enumeration.expect(log_tables)
+        if not self._wide:
+            return counts, log_likelihood
+        wide_counts, wide_log_likelihood = self._wide.expect(log_tables)
+        return counts + wide_counts, log_likelihood + wide_log_likelihood
 
 
 def _affordable_propagation(layout: Layout, rows: Rows, most_work: float) -> _Propagation | None:

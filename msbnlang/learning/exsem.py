@@ -16,10 +16,11 @@ from msbnlang.learning.em import ParameterEM
 from msbnlang.learning.enumeration import count_seen
 from msbnlang.learning.experts import Opinion, papers_votes
 from msbnlang.learning.families import NOBODY, Graph, Layout, parent_lists
-from msbnlang.learning.hill import ADDITIONS, NO_MOVES, Climb, hill_climb
+from msbnlang.learning.hill import ADDITIONS, NO_MOVES, Climb, best_of, hill_climb
 from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.neighbours import related_pairs
 from msbnlang.learning.opening import SOME_HOLES, openings
-from msbnlang.learning.order import order_search, related_pairs
+from msbnlang.learning.order import order_search
 from msbnlang.learning.rules import Space
 from msbnlang.learning.scores import ILLEGAL, Scorer
 from msbnlang.learning.scoring import Scoring
@@ -61,7 +62,7 @@ class StructuralEM:
         """For each expert, what each arc adds to the score."""
         self.trusts: list[Trust] = []
         rows, frame = smoothing.rows, space.frame
-        self._has_holes = bool(rows.incomplete.any())
+        self._has_holes = rows.has_holes
         self._latent = rows.unseen & ~frame.gated & [item.hidden for item in frame.variables]
         # The data can say nothing of a blank or constant column; experts and constraints still can.
         mute = rows.unvarying & ~self._latent & ~frame.gated
@@ -74,7 +75,9 @@ class StructuralEM:
             and count_completions(rows) <= _MOST_ENUMERATED
         )
         self._completions = Enumerated(rows) if self._exact else Drawn(rows, _DRAWS_WANTED, random)
-        self._complete(smoothing.no_arcs, np.log(smoothing.frequencies))
+        independent = smoothing.no_arcs, np.log(smoothing.frequencies)
+        self.completed = self._completions.complete(*independent)
+        self.scoring = Scoring(space, smoothing, self._completions.sample())
         self.start = self._starting_arcs()
         self.graph = self.scoring.legal_part(self.start & self.allowed)
 
@@ -197,7 +200,7 @@ class StructuralEM:
         if self.method.search == "k2":
             return hill_climb(scorer, self.space.least_graph, ADDITIONS, known)
         climbs = (hill_climb(scorer, graph, known=known) for graph in (self.graph, *experts_graphs))
-        best = max(climbs, key=lambda climb: round(climb.score, 6))
+        best = best_of(climbs)
         if self.method.search == "hill":
             return best
         usual = _EFFORT_PER_RESTART + _EFFORT_PER_RESTART_AND_ROW * len(self.completed)
@@ -214,11 +217,10 @@ class StructuralEM:
             em = ParameterEM(layout, self.smoothing, self.random)
             counts = em.converge(em.first_counts() if afresh else counts, _INNER_TOLERANCE)
         elif self.smoothing.seen_share < 1 - SOME_HOLES:
-            counts = count_seen(
-                layout, self._completions.complete(layout, prior.log_tables(counts))
-            )
+            completed = self._completions.complete(layout, prior.log_tables(counts))
+            counts = count_seen(layout, completed)
         self._complete(layout, prior.log_tables(counts))
 
     def _complete(self, layout: Layout, log_tables: Floats) -> None:
         self.completed = self._completions.complete(layout, log_tables)
-        self.scoring = Scoring(self.space, self.smoothing, self._completions.sample(self.completed))
+        self.scoring = self.scoring.of(self._completions.sample())

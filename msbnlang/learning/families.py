@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.compiled import kernel
 from msbnlang.learning.machine import Flags, Floats, Ints
 from msbnlang.model.graph import parents_first
 
@@ -22,10 +23,8 @@ Graph = Ints
 
 
 def graph_of(parents: Sequence[Sequence[int]], width: int = 0) -> Graph:
-    graph = np.full((len(parents), max(width, max(map(len, parents)) + 1)), NOBODY)
-    for child, own in enumerate(parents):
-        graph[child, : len(own)] = own
-    return graph
+    width = max(width, max(map(len, parents)) + 1)
+    return np.array([[*own, *[NOBODY] * (width - len(own))] for own in parents], np.int64)
 
 
 def parent_lists(graph: Graph) -> list[list[int]]:
@@ -74,33 +73,32 @@ class Layout:
 
     @cached_property
     def families(self) -> Families:
-        members = np.column_stack([self.graph, np.arange(len(self.graph))])
-        real = members != NOBODY
-        sizes = np.where(real, self.states[members], 1)
-        spans = np.cumprod(sizes[:, ::-1], axis=1)[:, ::-1]
-        family_of, listed = np.nonzero(real)[0], members[real]
-        return Families(
-            self.states,
-            starts(spans[:, 0]),
-            starts(real.sum(axis=1)),
-            listed,
-            (spans // sizes)[real],
-            starts(np.bincount(listed)),
-            family_of[np.argsort(listed, kind="stable")],
+        count = len(self.graph)
+        entries = np.count_nonzero(self.graph != NOBODY) + count
+        table_start, member_start, membership_start = np.zeros((3, count + 1), np.int64)
+        members, strides, memberships = np.empty((3, entries), np.int64)
+        families = Families(
+            self.states, table_start, member_start, members, strides, membership_start, memberships
         )
+        _index(self.graph, families)
+        return families
 
     @property
     def cells(self) -> int:
         return int(self.families.table_start[-1])
 
     @cached_property
+    def table_cells(self) -> Ints:
+        return lengths(self.families.table_start)
+
+    @cached_property
     def row_counts(self) -> Ints:
         """How many rows each table has."""
-        return np.diff(self.families.table_start) // self.states
+        return self.table_cells // self.states
 
     @cached_property
     def row_widths(self) -> Ints:
-        return np.repeat(self.states, self.row_counts)
+        return self.states.repeat(self.row_counts)
 
     @cached_property
     def row_start(self) -> Ints:
@@ -109,8 +107,8 @@ class Layout:
     @cached_property
     def state_of_cell(self) -> Ints:
         """Each cell's state, among all the states of all the variables."""
-        first_state = np.repeat(starts(self.states)[:-1], self.row_counts)
-        return np.arange(self.cells) + np.repeat(first_state - self.row_start, self.row_widths)
+        first_state = starts(self.states)[:-1].repeat(self.row_counts)
+        return np.arange(self.cells) + (first_state - self.row_start).repeat(self.row_widths)
 
     def table(self, flat: NDArray[Cell], variable: int) -> NDArray[Cell]:
         """A view of one table, as (rows, states)."""
@@ -121,11 +119,39 @@ class Layout:
         return np.add.reduceat(flat, self.row_start)
 
     def normalised(self, flat: Floats) -> Floats:
-        return flat / np.repeat(self.row_totals(flat), self.row_widths)
+        return flat / self.row_totals(flat).repeat(self.row_widths)
+
+
+@kernel
+def _index(graph: Graph, families: Families) -> None:
+    entry, ends = 0, families.membership_start
+    for child in range(len(graph)):
+        size, cells = 0, 1
+        while graph[child, size] != NOBODY:
+            size += 1
+        for index in range(size, -1, -1):
+            member = child if index == size else graph[child, index]
+            families.members[entry + index], families.strides[entry + index] = member, cells
+            cells *= families.states[member]
+            ends[member] += 1
+        entry += size + 1
+        families.member_start[child + 1] = entry
+        families.table_start[child + 1] = families.table_start[child] + cells
+    for variable in range(len(graph)):
+        ends[variable + 1] += ends[variable]
+    # Filled from the back, each variable's end moves to its start.
+    for family in range(len(graph) - 1, -1, -1):
+        for entry in range(families.member_start[family], families.member_start[family + 1]):
+            ends[families.members[entry]] -= 1
+            families.memberships[ends[families.members[entry]]] = family
+
+
+def lengths(starts: Ints) -> Ints:
+    return starts[1:] - starts[:-1]
 
 
 def starts(lengths: Ints) -> Ints:
     """Where each of some consecutive pieces starts, and last where they all end."""
     positions = np.zeros(len(lengths) + 1, np.int64)
-    lengths.cumsum(out=positions[1:])
+    np.add.accumulate(lengths, out=positions[1:])
     return positions

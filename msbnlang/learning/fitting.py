@@ -19,7 +19,7 @@ from msbnlang.model.network import Network, Recipe
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Arc
 
-_ROUGH, _FINE = 1e-4, 1e-5
+_ROUGH, _FINE = 5e-5, 1e-6
 """Tolerances of EM. Both are far below the noise of the records."""
 _MANY_CELLS = 10_000
 

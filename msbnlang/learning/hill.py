@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -49,13 +50,18 @@ def hill_climb(
         scores=known.scores.copy() if known else np.empty(count),
         gains=known.gains.copy() if known else np.empty((count, count)),
         best_gains=known.best_gains.copy() if known else np.empty(count),
-        stale=np.any(graph != known.graph, axis=1) if known else np.ones(count, np.bool_),
+        stale=(graph != known.graph).any(axis=1) if known else np.ones(count, np.bool_),
         visited=np.zeros(count, np.bool_),
         queue=np.empty(count, np.int64),
     )
     while not _climb(scorer, climb, moves):
         pass
     return climb
+
+
+def best_of(climbs: Iterable[Climb]) -> Climb:
+    """The first, among those that differ only by rounding."""
+    return max(climbs, key=lambda climb: round(climb.score, 6))
 
 
 @kernel

@@ -1,7 +1,8 @@
-"""Exact inference within one row, by enumerating each connected group of its holes.
+"""Exact inference within a row, by enumerating each connected group of its holes.
 
 Two holes are connected when they share a family. Given the rest of the row, groups are
-independent, so a row costs the sum of its groups' sizes and not their product.
+independent, so a row costs the sum of its groups' sizes and not their product. The rows that have
+the same group are taken together, so that its arithmetic is laid out once.
 """
 
 from __future__ import annotations
@@ -10,64 +11,118 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
 
-from msbnlang.compiled import inner
+from msbnlang.compiled import inlined, inner
+from msbnlang.learning.bitsets import WORD
 from msbnlang.learning.families import Families
 from msbnlang.learning.machine import Codes, Flags, Floats, Ints
+from msbnlang.learning.rows import chunks
 
-OUTSIDE = -1
-UNLIMITED = math.inf
+_MOST_WORDS, _CELLS_AT_ONCE = 64, 2**21
+_FACTORS_AT_ONCE = 24
+"""So many of the least chances still have a product above zero."""
+_OUTSIDE = -1
+HOLES, FAMILIES, ROWS = range(3)
+
+Indices = NDArray[np.uint64]
+"""Without a sign, an index needs no check for counting from the end."""
+
+
+class Tile(NamedTuple):
+    """Consecutive rows."""
+
+    start: int
+    holes: Ints
+    """(variables, words): the rows in which a variable has a hole, as bits."""
 
 
 class Group(NamedTuple):
     """Scratch space for one group of holes at a time."""
 
-    free: Flags
-    """The row's holes that no group has taken yet."""
-    holes: Ints
+    most_completions: int
+    whole: bool
+    """Whether a group with more is left unfinished as soon as that shows, or is cut to size."""
+    sizes: Ints
+    """How many holes, families and rows."""
+    holes: Indices
     place: Ints
-    """Each variable's position in `holes`, or OUTSIDE."""
-    touched: Ints
+    """Each variable's position in `holes`, or _OUTSIDE."""
+    touched: Indices
     """The families that have one of the holes."""
     is_touched: Flags
-    sizes: Ints
-    """How many holes, and how many families."""
-    strides: Ints
-    cells: Ints
-    """(touched families, completions), flat: the cell that a completion falls in."""
+    alike: Ints
+    rows: Indices
+    """Those that have the group, first as bits and then as numbers."""
+    given: Indices
+    """(entries, 2): the families' other members with their strides, family after family."""
+    given_end: Indices
+    first_cells: Indices
+    """For each family, the row's cell if the holes are in their first states."""
+    offsets: Indices
+    """(completions, families), flat: how far from that cell a completion lies."""
+    states: Codes
+    """(completions, holes), flat."""
     chances: Floats
-    """Of each completion, in which the first hole varies fastest."""
+    """Of each completion, up to a common factor."""
 
 
-def new_group(families: Families, most_completions: int) -> Group:
-    count = len(families.states)
-    # Each hole at least doubles the completions, which bounds the holes and so their families.
-    most_holes = most_completions.bit_length() + int((families.states == 1).sum())
-    most_touched = np.sort(np.diff(families.membership_start))[-most_holes:].sum()
-    completions = max(most_completions, families.states.max())
+def tiles(is_hole: Flags) -> list[Tile]:
+    """From (variables, rows)."""
+    variables, rows = is_hole.shape
+    bits = np.zeros((variables, -(-rows // WORD) * WORD // 8), np.uint8)
+    bits[:, : -(-rows // 8)] = np.packbits(is_hole, axis=1, bitorder="little")
+    words = bits.view(np.int64)
+    parts = chunks(words.shape[1], min(_CELLS_AT_ONCE / WORD / variables, _MOST_WORDS))
+    return [Tile(part.start * WORD, np.ascontiguousarray(words[:, part])) for part in parts]
+
+
+def new_group(families: Families, most_completions: int, whole: bool) -> Group:
+    count, states = len(families.states), families.states.tolist()
+    # Each hole at least doubles the completions, which bounds the holes.
+    most_holes = most_completions.bit_length() + states.count(1)
+    completions = max(most_completions, *states)
     return Group(
-        free=np.zeros(count, np.bool_),
-        holes=np.zeros(count, np.int64),
-        place=np.full(count, OUTSIDE),
-        touched=np.zeros(count, np.int64),
+        most_completions,
+        whole,
+        sizes=np.zeros(3, np.int64),
+        holes=np.empty(count, np.uint64),
+        place=np.full(count, _OUTSIDE),
+        touched=np.empty(count, np.uint64),
         is_touched=np.zeros(count, np.bool_),
-        sizes=np.zeros(2, np.int64),
-        strides=np.zeros(count, np.int64),
-        cells=np.empty(most_touched * completions, np.int64),
+        alike=np.empty(_MOST_WORDS, np.int64),
+        rows=np.empty(_MOST_WORDS * WORD, np.uint64),
+        given=np.empty((len(families.members), 2), np.uint64),
+        given_end=np.empty(count, np.uint64),
+        first_cells=np.empty(count, np.uint64),
+        offsets=np.empty(completions * count, np.uint64),
+        states=np.empty(completions * most_holes, np.int16),
         chances=np.empty(completions),
     )
 
 
 @inner
-def gather(families: Families, group: Group, first: int, most_completions: float) -> float:
-    """Take the free holes connected to `first`, up to a size. Returns their completions."""
-    for index in range(group.sizes[0]):
-        group.place[group.holes[index]] = OUTSIDE
-    group.holes[0], group.place[first], group.free[first] = first, 0, False
-    completions = float(families.states[first])
+def gather(families: Families, group: Group, tile: Tile, first: int) -> int:
+    """Take from the tile one group that has the hole `first`, in all the rows that have it.
+
+    Returns its completions, or 0 if there is none.
+    """
+    left, alike, words = tile.holes, group.alike, tile.holes.shape[1]
+    lead = 0
+    while lead < words and left[first, lead] == 0:
+        lead += 1
+    if lead == words:
+        return 0
+    lead_bit = left[first, lead] & -left[first, lead]
+    for word in range(words):
+        alike[word] = left[first, word]
+    for index in range(group.sizes[HOLES]):
+        group.place[group.holes[index]] = _OUTSIDE
+    group.holes[0], group.place[first], completions = first, 0, families.states[first]
     hole_count, touched_count, visited = 1, 0, 0
-    while visited < hole_count:
-        hole = group.holes[visited]
+    while visited < hole_count and (visited == 0 or completions <= group.most_completions):
+        hole = np.int64(group.holes[visited])
         visited += 1
         for link in range(families.membership_start[hole], families.membership_start[hole + 1]):
             family = families.memberships[link]
@@ -77,58 +132,88 @@ def gather(families: Families, group: Group, first: int, most_completions: float
             touched_count += 1
             for entry in range(families.member_start[family], families.member_start[family + 1]):
                 member = families.members[entry]
-                if group.free[member] and completions * families.states[member] <= most_completions:
-                    completions *= families.states[member]
+                grown = completions * families.states[member]
+                fits = (completions if group.whole else grown) <= group.most_completions
+                if group.place[member] != _OUTSIDE or not fits:
+                    continue
+                unless = 0 if left[member, lead] & lead_bit else -1
+                for word in range(words):
+                    alike[word] &= left[member, word] ^ unless
+                if not unless:
                     group.holes[hole_count], group.place[member] = member, hole_count
-                    group.free[member] = False
-                    hole_count += 1
+                    completions, hole_count = grown, hole_count + 1
     for index in range(touched_count):
         group.is_touched[group.touched[index]] = False
-    group.sizes[0], group.sizes[1] = hole_count, touched_count
-    return completions
+    for index in range(hole_count):
+        for word in range(words):
+            left[group.holes[index], word] &= ~alike[word]
+    row_count = 0
+    for word in range(lead, words):
+        bits = alike[word]
+        while bits:
+            group.rows[row_count] = tile.start + word * WORD + trailing_zeros(bits)
+            row_count, bits = row_count + 1, bits & (bits - 1)
+    group.sizes[HOLES], group.sizes[FAMILIES] = hole_count, touched_count
+    group.sizes[ROWS] = row_count
+    return completions  # type: ignore[no-any-return]
 
 
 @inner
-def first_cell(families: Families, group: Group, family: int, columns: Codes, row: int) -> int:
-    """A family's cell with the group's holes in their first states. Notes the holes' strides."""
-    cell = families.table_start[family]
-    for entry in range(families.member_start[family], families.member_start[family + 1]):
-        member = families.members[entry]
-        if group.place[member] == OUTSIDE:
-            cell += columns[member, row] * families.strides[entry]
-        else:
-            group.strides[group.place[member]] = families.strides[entry]
-    return cell  # type: ignore[no-any-return]
+def lay_out(families: Families, group: Group, completions: int) -> None:
+    """Number the group's completions, the first hole varying fastest, and find their cells."""
+    holes, width, given = group.sizes[HOLES], group.sizes[FAMILIES], 0
+    for completion in range(completions):
+        carry = completion > 0
+        for place in range(holes):
+            state = group.states[(completion - 1) * holes + place] + carry if completion else 0
+            carry = state == families.states[group.holes[place]]
+            group.states[completion * holes + place] = 0 if carry else state
+    for index in range(width):
+        family = np.int64(group.touched[index])
+        for completion in range(completions):
+            group.offsets[completion * width + index] = families.table_start[family]
+        for entry in range(families.member_start[family], families.member_start[family + 1]):
+            member, stride = families.members[entry], families.strides[entry]
+            place = group.place[member]
+            if place == _OUTSIDE:
+                group.given[given, 0], group.given[given, 1] = member, stride
+                given += 1
+                continue
+            for completion in range(completions):
+                step = np.uint64(stride * group.states[completion * holes + place])
+                group.offsets[completion * width + index] += step
+        group.given_end[index] = given
 
 
-@inner
-def weigh(
-    families: Families, log_tables: Floats, group: Group, completions: int, columns: Codes, row: int
-) -> float:
-    """Fill in the group's cells and chances. Returns its share of the row's log-likelihood."""
-    chances = group.chances
-    for completion in range(completions):
-        chances[completion] = 0.0
-    for index in range(group.sizes[1]):
-        for place in range(group.sizes[0]):
-            group.strides[place] = 0
-        cells = group.cells[index * completions :]
-        cells[0] = first_cell(families, group, group.touched[index], columns, row)
-        chances[0] += log_tables[cells[0]]
-        known = 1
-        for place in range(group.sizes[0]):
-            period, stride = known, group.strides[place]
-            end = period * families.states[group.holes[place]]
-            while known < end:
-                cells[known] = cell = cells[known - period] + stride
-                chances[known] += log_tables[cell]
-                known += 1
-    highest, total = -math.inf, 0.0
-    for completion in range(completions):
-        highest = max(highest, chances[completion])
-    for completion in range(completions):
-        chances[completion] = math.exp(chances[completion] - highest)
-        total += chances[completion]
-    for completion in range(completions):
-        chances[completion] /= total
-    return highest + math.log(total)
+@inlined
+def locate(group: Group, columns: Codes, row: np.uint64) -> bool:
+    """Find the row's first cells. Returns whether they differ from the last row's."""
+    entry, moved = np.uint64(0), False
+    for index in range(group.sizes[FAMILIES]):
+        cell = np.uint64(0)
+        while entry < group.given_end[index]:
+            cell += np.uint64(columns[group.given[entry, 0], row]) * group.given[entry, 1]
+            entry += np.uint64(1)
+        moved |= group.first_cells[index] != cell
+        group.first_cells[index] = cell
+    return moved
+
+
+@inlined
+def weigh(group: Group, tables: Floats, completions: int) -> tuple[float, float]:
+    """Fill in the chances. Returns their total, and the logarithm of the factor left out."""
+    width, chances = np.uint64(group.sizes[FAMILIES]), group.chances
+    start, total, log_factor = np.uint64(0), 1.0, 0.0
+    while True:
+        stop, last_total, total = min(start + np.uint64(_FACTORS_AT_ONCE), width), total, 0.0
+        for completion in range(completions):
+            chance = chances[completion] / last_total if start else 1.0
+            index, first = start, np.uint64(completion) * width
+            while index < stop:
+                chance *= tables[group.first_cells[index] + group.offsets[first + index]]
+                index += np.uint64(1)
+            chances[completion] = chance
+            total += chance
+        if stop == width:
+            return total, log_factor
+        start, log_factor = stop, log_factor + math.log(total)

@@ -23,11 +23,17 @@ def scramble(number: int) -> int:
 
 
 @inner
-def uniform(stream: Ints) -> float:
-    """The next number in [0, 1) of a stream, whose whole state is one counter."""
+def random_bits(stream: Ints) -> int:
+    """The next 64 of a stream, whose whole state is one counter."""
     stream[0] += 1
-    return float((scramble(stream[0]) & (2**53 - 1)) / 2**53)
+    return scramble(stream[0])
+
+
+@inner
+def uniform(stream: Ints) -> float:
+    """A number in [0, 1)."""
+    return (random_bits(stream) & (2**53 - 1)) / 2**53
 
 
 def new_stream(random: np.random.Generator) -> Ints:
-    return random.integers(2**62, size=1)
+    return (random.bit_generator.random_raw(1) >> np.uint64(2)).view(np.int64)

@@ -8,27 +8,30 @@ and is kept unless it scores worse.
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
-from msbnlang.learning.families import NOBODY, Graph, arc_matrix, parent_lists, starts
-from msbnlang.learning.hill import NO_MOVES, Climb, hill_climb
+from msbnlang.learning.families import NOBODY, Graph, starts
+from msbnlang.learning.hill import Climb, best_of, hill_climb
 from msbnlang.learning.machine import Flags, Floats, Ints, new_stream, uniform
+from msbnlang.learning.neighbours import pairs_worth_joining, random_places
 from msbnlang.learning.scores import (
     EFFORT_AT_ONCE,
-    ILLEGAL,
     TIE,
     Scorer,
     family_score,
     has_parent,
+    private_copy,
     toggle_parent,
 )
-from msbnlang.model.graph import parents_first
+from msbnlang.parallel import parallel_map
 
-_CANDIDATES = 2
 _MOST_THROWN = 6
+_RESTARTS_PER_CHAIN, _SHORTEST_CHAIN, _MOST_CHAINS = 4, 128, 16
+"""The first is for each variable."""
 
 
 class Order(NamedTuple):
@@ -52,12 +55,6 @@ class Search(NamedTuple):
     stream: Ints
 
 
-def related_pairs(scorer: Scorer) -> Flags:
-    """For each variable, the few others that tell most about it on their own."""
-    no_arcs = np.full((len(scorer.prior), 1), NOBODY)
-    return _most_promising(hill_climb(scorer, no_arcs, NO_MOVES).gains)
-
-
 def order_search(
     scorer: Scorer,
     climb: Climb,
@@ -69,7 +66,23 @@ def order_search(
     """Search orders over the pairs worth joining, then climb over all pairs from the best.
 
     Restarts end early once they have cost more than `effort_each` for each that was asked for.
+    Each goes on from the best before it, so only a great many are split into chains that run apart.
     """
+    count = min(restarts // max(_RESTARTS_PER_CHAIN * len(related), _SHORTEST_CHAIN), _MOST_CHAINS)
+    if count < 2:
+        return _chain(scorer, climb, related, restarts, random, effort_each)
+    apart = partial(_chain_apart, scorer, climb, related, -(-restarts // count))
+    return best_of(parallel_map(apart, random.spawn(count), "Restarts"))
+
+
+def _chain(
+    scorer: Scorer,
+    climb: Climb,
+    related: Flags,
+    restarts: int,
+    random: np.random.Generator,
+    effort_each: float = math.inf,
+) -> Climb:
     search = _new_search(climb, related, random)
     most_effort = scorer.effort[0] + max(restarts, 1) * effort_each
     while restarts >= 0:
@@ -77,44 +90,26 @@ def order_search(
     return hill_climb(scorer, search.kept.graph, known=climb)
 
 
-def _most_promising(gains: Floats) -> Flags:
-    """For each variable, the few others that it would gain most by as parents."""
-    last = min(_CANDIDATES, len(gains)) - 1
-    least = -np.partition(-gains, last, axis=1)[:, last, None]
-    # Ties, as among copies of one column, must not make every pair a candidate.
-    promising = (gains >= least) & (gains > ILLEGAL)
-    return promising & (promising.cumsum(axis=1) <= 2 * _CANDIDATES)
+def _chain_apart(
+    scorer: Scorer, climb: Climb, related: Flags, restarts: int, random: np.random.Generator
+) -> Climb:
+    return _chain(private_copy(scorer), climb, related, restarts, random)
 
 
 def _new_search(climb: Climb, related: Flags, random: np.random.Generator) -> Search:
     graph, count = climb.graph, len(climb.graph)
-    arcs = arc_matrix(graph)
-    pairs = related | arcs | _most_promising(np.where(arcs, ILLEGAL, climb.gains))
-    families = graph[:, : arcs.sum(axis=1).max()]
-    spouses = np.zeros((count + 1, count + 1), np.bool_)
-    spouses[families[:, :, None], families[:, None, :]] = True
-    pairs |= spouses[:NOBODY, :NOBODY]
-    pairs |= pairs.T
-    np.fill_diagonal(pairs, False)
-    now = Order(graph.copy(), climb.scores.copy(), _places(graph, random))
+    pairs = pairs_worth_joining(climb, related)
+    now = Order(graph.copy(), climb.scores.copy(), random_places(graph, random))
     return Search(
         now,
         kept=Order(now.graph.copy(), now.scores.copy(), now.places.copy()),
         changed=np.zeros(count, np.bool_),
         neighbour_start=starts(pairs.sum(axis=1)),
-        neighbours=np.flatnonzero(pairs) % count,
+        neighbours=pairs.ravel().nonzero()[0] % count,
         unsettled=np.ones(count, np.bool_),
-        trial=graph[[0, 0]],
+        trial=graph.take((0, 0), axis=0),
         stream=new_stream(random),
     )
-
-
-def _places(graph: Graph, random: np.random.Generator) -> Floats:
-    """A random order that puts parents first."""
-    places, parents = random.uniform(0.1, 1, len(graph)).tolist(), parent_lists(graph)
-    for child in parents_first(dict(enumerate(parents))):
-        places[child] += max((places[parent] for parent in parents[child]), default=0)
-    return np.array(places)
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -34,6 +34,10 @@ class Rows:
     @cached_property
     def incomplete(self) -> Flags:
         return np.asarray(self.columns.min(axis=0) == MISSING)
+
+    @cached_property
+    def has_holes(self) -> bool:
+        return bool(self.incomplete.any())
 
     @cached_property
     def unseen(self) -> Flags:
@@ -71,9 +75,11 @@ def distinct_rows(table: Table, variables: Sequence[Variable]) -> Rows:
     sources = [position[variables[index].name] for index in present]
     weights = np.ones(len(table)) if table.weights is None else table.weights
     keys = _row_keys(table.codes, sources)
-    order = np.argsort(keys)
+    order = keys.argsort()
     order = order[weights[order] > 0]
-    firsts = np.flatnonzero(np.r_[True, np.diff(keys[order]) != 0])
+    keys, is_first = keys[order], np.ones(len(order), np.bool_)
+    is_first[1:] = keys[1:] != keys[:-1]
+    firsts = is_first.nonzero()[0]
     columns = np.full((len(variables), len(firsts)), MISSING, np.int16)
     for part in chunks(len(firsts), _CELLS_AT_ONCE // table.codes.shape[1]):
         columns[present, part] = table.codes.take(order[firsts[part]], axis=0).T[sources]
@@ -91,6 +97,11 @@ def chunks(count: int, size: float) -> list[slice]:
 def _row_keys(codes: Codes, sources: list[int]) -> Ints:
     """A 64-bit hash of each row. Among a million rows, two collide once in ten million tables."""
     factors = np.zeros(codes.shape[1], np.int64)
-    factors[sources] = np.random.default_rng(0).integers(2**63, size=len(sources)) | 1
+    factors[sources] = _odd_numbers(len(sources))
     parts = chunks(len(codes), _CELLS_AT_ONCE // len(factors))
     return np.concatenate([np.einsum("ij,j->i", codes[part], factors) for part in parts])
+
+
+@lru_cache(maxsize=8)
+def _odd_numbers(count: int) -> Ints:
+    return np.random.default_rng(0).integers(2**63, size=count) | 1

@@ -76,7 +76,7 @@ class Space:
     @cached_property
     def least_graph(self) -> Graph:
         """The required arcs alone, with room for as many parents as a variable may have."""
-        parents = [np.flatnonzero(row).tolist() for row in self.required]
+        parents = [row.nonzero()[0].tolist() for row in self.required]
         return graph_of(parents, self._most_parents + 1)
 
     def rules(self, rows: float) -> Rules:
@@ -88,6 +88,8 @@ class Space:
     def check(self) -> None:
         """Refuse requirements that no graph can meet."""
         frame, network = self.frame, self.frame.network
+        if not self.required.any():
+            return
         families = {n: list(node.parents) if node.gate else [] for n, node in network.nodes.items()}
         for parent, child in self.constraints.required:
             if parent not in families or child not in families or parent in families[child]:

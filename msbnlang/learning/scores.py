@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from msbnlang.compiled import inner, kernel
-from msbnlang.learning.counting import Sample, Tally, count_family
+from msbnlang.compiled import inner
+from msbnlang.learning.counting import Sample, Tally, count_family, new_tally
 from msbnlang.learning.families import NOBODY
 from msbnlang.learning.gamma import log_gamma
 from msbnlang.learning.machine import Flags, Floats, Ints, scramble
@@ -52,6 +52,16 @@ class Scorer(NamedTuple):
     """The data's scores, by the hash in `keys`. A collision only evicts."""
     effort: Ints
     """One counter, in roughly nanoseconds, by which searches know when to pause."""
+
+
+def private_copy(scorer: Scorer) -> Scorer:
+    """For another thread: it shares only what is never written."""
+    return scorer._replace(
+        tally=new_tally(len(scorer.tally.members), len(scorer.tally.counts)),
+        keys=scorer.keys.copy(),
+        remembered=scorer.remembered.copy(),
+        effort=scorer.effort.copy(),
+    )
 
 
 @inner
@@ -179,20 +189,3 @@ def toggle_parent(parents: Ints, other: int) -> None:
     else:
         parents[index] = parents[count - 1]
         parents[count - 1] = NOBODY
-
-
-@kernel
-def best_strengths(
-    counts: Floats, table_start: Ints, states: Ints, shares: Floats, choices: Floats, best: Floats
-) -> None:
-    """For each table, the pseudo-rows toward `shares` under which its counts are likeliest.
-
-    `counts` has a second row for scratch, and both are overwritten.
-    """
-    for child in range(len(states)):
-        own, highest = counts[0, table_start[child] : table_start[child + 1]], -math.inf
-        totals = counts[1, : _drop_empty_rows(own, states[child], counts[1])]
-        for strength in choices:
-            score = _dirichlet(own, totals, shares[child, : states[child]], strength)
-            if score > highest + TIE:
-                highest, best[child] = score, strength

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -27,6 +28,13 @@ class Scoring:
         self.rules = space.rules(smoothing.rows.total)
         self._tally = new_tally(space.least_graph.shape[1] + 1, self.rules.most_cells)
         self._memories: dict[str, tuple[Ints, Floats]] = {}
+        self._formulas: dict[str, Formula] = {}
+
+    def of(self, sample: Sample) -> Scoring:
+        """For another sample of the same records."""
+        other = copy(self)
+        other._sample, other._memories = sample, {}
+        return other
 
     def arc_cost(self, score: str) -> float:
         """BD comes with a prior on graphs, under which a variable has about one parent."""
@@ -37,7 +45,9 @@ class Scoring:
             slots = min(1 << (1000 * len(prior) + 8 * prior.size).bit_length(), _MOST_SLOTS)
             self._memories[score] = np.zeros(slots, np.int64), np.empty(slots)
         keys, remembered = self._memories[score]
-        formula, effort = self._formula(score), np.zeros(1, np.int64)
+        if score not in self._formulas:
+            self._formulas[score] = self._formula(score)
+        formula, effort = self._formulas[score], np.zeros(1, np.int64)
         return Scorer(
             self._sample, formula, self.rules, prior, self._tally, keys, remembered, effort
         )
@@ -45,8 +55,7 @@ class Scoring:
     def emphasised(self, emphasis: float) -> Scoring:
         """With each row counting as this many."""
         weights, unit = emphasis * self._sample.weights, emphasis * self._sample.unit
-        sample = self._sample._replace(weights=weights, unit=unit)
-        return Scoring(self._space, self._smoothing, sample)
+        return self.of(self._sample._replace(weights=weights, unit=unit))
 
     def legal_part(self, wanted: Flags) -> Graph:
         """As many of the arcs as the rules allow: a climb on no data, where each is worth 1."""
@@ -55,12 +64,12 @@ class Scoring:
             return least
         nothing = plain_sample(self._smoothing.rows.take(np.empty(0, np.int64)))
         prior = np.where(wanted | required, 1.0, ILLEGAL)
-        scorer = Scoring(self._space, self._smoothing, nothing).scorer("k2", prior)
+        scorer = self.of(nothing).scorer("k2", prior)
         return hill_climb(scorer, least, ADDITIONS).graph
 
     def _formula(self, score: str) -> Formula:
         rows, frequencies = self._smoothing.rows, self._smoothing.shares
         cost = math.log(max(rows.total, 1)) / 2 if score == "bic" else 0.0
         cost += _COST_OF_RESAMPLING * rows.resampled
-        even = np.ones_like(frequencies) / rows.states[:, None]
+        even = (1 / rows.states).repeat(frequencies.shape[1]).reshape(frequencies.shape)
         return Formula(_KINDS[score], cost, even, frequencies)

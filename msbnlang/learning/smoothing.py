@@ -7,18 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.learning.averaging import average_tables
 from msbnlang.learning.enumeration import count_seen
 from msbnlang.learning.families import Layout, graph_of
 from msbnlang.learning.frame import Frame
-from msbnlang.learning.machine import Floats
+from msbnlang.learning.machine import Flags, Floats
 from msbnlang.learning.rows import Rows
-from msbnlang.learning.scores import best_strengths
 
 _LEAST_CHANCE = 1e-12
 """Within EM nothing is impossible, so a row that contradicts a gate still counts elsewhere."""
 _LEAST_SUPPORT = 0.5
 _BALANCING_STEPS = 4
-_STRENGTHS = np.exp2(np.arange(-3, 6), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,39 +85,21 @@ class Smoothing:
         return self._with_written(layout, self.frequencies[layout.state_of_cell])
 
     def final_tables(self, layout: Layout, counts: Floats, strength: float | None) -> Floats:
-        """With no `strength`, each table gets the pseudo-rows that its counts make likeliest."""
-        strengths = np.full(len(layout.states), strength or 0.0)
-        if strength is None:
-            table_start = layout.families.table_start
-            scratch = np.stack([counts, counts])
-            best_strengths(scratch, table_start, layout.states, self.shares, _STRENGTHS, strengths)
-            # A root is its own frequencies already.
-            strengths[layout.row_counts == 1] = _LEAST_CHANCE
+        """With no `strength`, each table is smoothed as its own counts call for."""
+        totals = layout.row_totals(counts).repeat(layout.row_widths)
         # One more row, spread evenly over the states, keeps a failure never seen at its due chance.
-        even = layout.row_totals(counts) / self.rows.total / layout.row_widths * (strength != 0)
-        pseudo_counts = np.repeat(even, layout.row_widths) + self.frequencies[
-            layout.state_of_cell
-        ] * np.repeat(np.maximum(strengths, _LEAST_CHANCE), np.diff(layout.families.table_start))
-        tables = self._with_written(layout, pseudo_counts).tables(counts)
-        return self._in_balance(layout, tables, counts + np.repeat(even, layout.row_widths))
-
-    def _in_balance(self, layout: Layout, tables: Floats, counts: Floats) -> Floats:
-        """Tilt each estimated table until it gives the variable its frequencies in the records.
-
-        Smoothing moves thin rows most, and those are where failures are: alone, it loses some.
-        """
-        totals = np.repeat(layout.row_totals(counts), layout.row_widths)
-        adjustable = totals > _LEAST_SUPPORT
+        extra = (strength != 0) / self.rows.total
+        even = totals * (extra / layout.states).repeat(layout.table_cells)
+        toward = self.frequencies[layout.state_of_cell] * max(strength or 0, _LEAST_CHANCE)
+        tables = self._with_written(layout, even + toward).tables(counts)
+        estimated = np.ones(len(layout.states), np.bool_)
         for variable in self.frame.standing_tables(layout):
-            layout.table(adjustable, variable)[:] = not (
-                self.prior_rows or self.frame.gated[variable]
-            )
-        state = layout.state_of_cell
-        wanted = np.bincount(state, counts) + _LEAST_CHANCE
-        for _ in range(_BALANCING_STEPS):
-            tilt = wanted / (np.bincount(state, tables * totals) + _LEAST_CHANCE)
-            tables = np.where(adjustable, layout.normalised(tables * tilt[state]), tables)
-        return tables
+            estimated[variable] = not (self.prior_rows or self.frame.gated[variable])
+        if strength is None:
+            # A root is its own frequencies already.
+            average_tables(layout, counts, self.shares, estimated & (layout.row_counts > 1), tables)
+        adjustable = estimated.repeat(layout.table_cells) & (totals > _LEAST_SUPPORT)
+        return _in_balance(layout, tables, counts + even, adjustable)
 
     def _with_written(self, layout: Layout, pseudo_counts: Floats) -> TablePrior:
         standing = self.frame.standing_tables(layout)
@@ -126,3 +107,16 @@ class Smoothing:
             layout.table(pseudo_counts, variable)[:] = self.prior_rows * table
         gates = {at: table for at, table in standing.items() if self.frame.gated[at]}
         return TablePrior(layout, pseudo_counts, gates)
+
+
+def _in_balance(layout: Layout, tables: Floats, counts: Floats, adjustable: Flags) -> Floats:
+    """Tilt each estimated table until it gives the variable its frequencies in the records.
+
+    Smoothing moves thin rows most, and those are where failures are: alone, it loses some.
+    """
+    totals, state = layout.row_totals(counts).repeat(layout.row_widths), layout.state_of_cell
+    wanted = np.bincount(state, counts) + _LEAST_CHANCE
+    for _ in range(_BALANCING_STEPS):
+        tilt = wanted / (np.bincount(state, tables * totals) + _LEAST_CHANCE)
+        np.copyto(tables, layout.normalised(tables * tilt[state]), where=adjustable)
+    return tables

@@ -17,7 +17,7 @@ from msbnlang.settings.tables import PRIOR_ROWS, PriorRows, Seed, Smoothing, unl
 def fit(
     network: Annotated[Network, Setting(NetworkReference(), "the structure, which is kept")],
     data: Annotated[Table, Setting(TableReference(of="network"), "the records; holes are fine")],
-    smoothing: Smoothing = 1.0,
+    smoothing: Smoothing = "auto",
     prior_rows: PriorRows = PRIOR_ROWS,
     seed: Seed = 0,
 ) -> Network:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 import numpy as np
 import pytest
@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import sample
-from msbnlang.learning import expectation
+from msbnlang.learning import expectation, holes
+from msbnlang.learning.averaging import average_tables
 from msbnlang.learning.completions import Drawn, Enumerated
 from msbnlang.learning.em import ParameterEM
+from msbnlang.learning.enumeration import Enumeration
 from msbnlang.learning.families import graph_of
 from msbnlang.learning.frame import Frame
 from msbnlang.learning.gamma import log_gamma
@@ -21,6 +23,7 @@ from msbnlang.learning.rules import Space
 from msbnlang.learning.scoring import Scoring
 from msbnlang.learning.smoothing import Smoothing
 from msbnlang.model.beliefs import Constraints
+from msbnlang.model.network import Network, Node
 from tests.learning import support
 
 SEEDS = st.integers(0, 10**6)
@@ -46,11 +49,11 @@ class Case:
         return np.concatenate([self.family(members).ravel() for members in families])
 
     def scores(self, completions, score, parents):
-        completed = completions.complete(self.layout, self.log_tables)
+        completions.complete(self.layout, self.log_tables)
         scoring = Scoring(
             Space(self.frame, Constraints(), None),
             Smoothing(self.frame, self.rows, 0),
-            completions.sample(completed),
+            completions.sample(),
         )
         scorer = scoring.scorer(score, np.zeros((len(parents), len(parents))))
         return hill_climb(scorer, graph_of(parents, 17), NO_MOVES).scores
@@ -132,6 +135,62 @@ def test_drawn_completions_average_to_the_expected_counts(size, missing):
         np.add.at(counts, tuple(completed.columns[:3]), completed.weights)
         total += counts.reshape(-1, counts.shape[-1])
     np.testing.assert_allclose(total / repeats, case.family(names[:3]), atol=0.15)
+
+
+def test_rows_in_many_tiles_are_all_counted(monkeypatch):
+    monkeypatch.setattr(holes, "_MOST_WORDS", 2)
+    case = Case(2, 0.3, rows=1500, size=7)
+    step = expectation.Expectation(case.layout, case.rows, math.inf, case.random)
+    counts, log_likelihood = step.expect(case.log_tables)
+    assert len(case.rows) > 5 * 128
+    np.testing.assert_allclose(counts, case.flat_counts(), atol=1e-9)
+    assert log_likelihood == pytest.approx(case.log_likelihood)
+
+
+def test_long_products_are_rescaled_without_loss():
+    hub = Node(support.flag("Hub"), (), np.array([[0.5, 0.5]]))
+    table = np.array([[0.001, 0.999], [0.00101, 0.99899]])
+    nodes = {f"S{n}": Node(support.flag(f"S{n}"), ("Hub",), table) for n in range(200)}
+    frame = Frame(Network({"Hub": hub, **nodes}))
+    rows = frame.rows(support.records(["Hub", *nodes], {"?" + "0" * 200: 1}))
+    log_tables = np.log(np.concatenate([node.table.ravel() for node in frame.nodes]))
+    counts, log_likelihood = Enumeration(frame.written_layout(), rows, 64).expect(log_tables)
+    assert counts[1] / counts[0] == pytest.approx(1.01**200)
+    assert log_likelihood == pytest.approx(200 * math.log(0.001) + math.log((1 + 1.01**200) / 2))
+
+
+def averaged_table(counts, own):
+    """`counts` has an axis for each parent, and last the child's."""
+
+    def pooled(axes, toward):
+        others = counts.sum(axis=axes, keepdims=True) - counts + 2 * toward
+        return others / others.sum(axis=-1, keepdims=True)
+
+    parents, roots = set(range(counts.ndim - 1)), own**0.5 / (own**0.5).sum()
+    kindred = np.mean([pooled(tuple(parents - {axis}), roots) for axis in parents], axis=0)
+    centres = [own, np.full(len(own), 1 / len(own)), kindred]
+    centres += [pooled(axis, kindred) for axis in parents if len(parents) > 1]
+    rows = counts.reshape(-1, len(own))
+    totals, tables, weights = rows.sum(axis=1, keepdims=True), [], []
+    for centre, strength in product(centres, np.geomspace(1 / 8, 64, 7)):
+        priors = strength * np.broadcast_to(centre, counts.shape).reshape(rows.shape)
+        fit = sum(map(chance_of_the_sequence, rows[:, None], priors))
+        weights.append(math.exp(fit - 0.2 * math.log(strength) ** 2))
+        tables.append((rows + priors) / (totals + strength))
+    return np.where(totals > 0, np.average(tables, axis=0, weights=weights), own)
+
+
+@given(SEEDS)
+def test_auto_smoothing_is_the_posterior_mean_over_its_priors(seed):
+    case = Case(seed, 0, rows=25)
+    shares, tables = Smoothing(case.frame, case.rows, 0).shares, np.zeros(case.layout.cells)
+    average_tables(case.layout, case.flat_counts(), shares, case.layout.row_counts > 1, tables)
+    for at, node in enumerate(case.frame.nodes):
+        if node.parents:
+            name = node.variable.name
+            counts = case.family((*node.parents, name)).reshape(case.network.family_shape(name))
+            expected = averaged_table(counts, shares[at, : counts.shape[-1]])
+            np.testing.assert_allclose(case.layout.table(tables, at), expected, atol=1e-8)
 
 
 @given(SEEDS, st.sampled_from([0.1, 0.5, 0.9]))

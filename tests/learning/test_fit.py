@@ -37,11 +37,12 @@ def test_a_state_that_the_data_lacks_stays_with_the_overall_frequencies():
     assert nodes["Trip"].support.tolist() == [500, 500, 0]
 
 
-def test_rows_with_a_hole_count():
-    fitted = fit(WEAR_TRIP, WEAR)
+@pytest.mark.parametrize(("smoothing", "slack"), [(0, 0.001), ("auto", 0.003)])
+def test_rows_with_a_hole_count(smoothing, slack):
+    fitted = fit(WEAR_TRIP, WEAR, smoothing=smoothing)
     assert fitted.learning.rows == 1000
     assert fitted.nodes["Wear"].table[0, 1] == pytest.approx(0.475, abs=0.002)
-    np.testing.assert_allclose(fitted.nodes["Trip"].table[:, 1], [0.238, 0.789], atol=0.002)
+    np.testing.assert_allclose(fitted.nodes["Trip"].table[:, 1], [0.238, 0.789], atol=slack)
 
 
 def test_bic_is_that_of_the_expected_counts_at_maximum_likelihood():
@@ -65,7 +66,8 @@ def test_no_smoothing_gives_the_plain_shares():
 def test_a_failure_never_seen_is_rare_but_not_impossible(smoothing):
     log = records(["Wear", "Trip"], {"00": 300, "10": 65})
     chances = fit(WEAR_TRIP, log, smoothing=smoothing).nodes["Trip"].table[:, 1]
-    np.testing.assert_allclose(chances, 0.5 / 365, rtol=0.05)
+    assert chances @ [300, 65] == pytest.approx(0.5, rel=0.05)
+    assert all(0.1 / 365 < chance < 0.5 / 65 for chance in chances)
 
 
 def test_a_hidden_cause_leaves_its_symmetric_start():

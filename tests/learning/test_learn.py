@@ -102,12 +102,13 @@ def test_alpha_zero_is_sem(search):
     support.assert_same(plain, learn(table, search=search))
 
 
-def test_any_number_of_jobs_gives_the_same_result():
+@pytest.mark.parametrize("work", [{"bootstrap": 6}, {"restarts": 600}])
+def test_any_number_of_jobs_gives_the_same_result(work):
     table, experts = case(5, 8, missing=0.2)
     with workers(1):
-        alone = learn(table, experts=experts, bootstrap=6)
+        alone = learn(table, experts=experts, **work)
     with workers(3):
-        assert learn(table, experts=experts, bootstrap=6).learning == alone.learning
+        assert learn(table, experts=experts, **work).learning == alone.learning
 
 
 def test_tied_scores_give_the_same_bytes_in_every_process(write, tmp_path):

@@ -26,9 +26,11 @@ SPEC = """
 generate truth { subnets = 2  variables = 5 }
 sample rows { network = truth  rows = 200  missing = 0.1 }
 learn found { data = rows  bootstrap = 4 }
+learn thorough { data = rows  restarts = 400 }
 validate scores { learners = [found]  target = V1  inputs = [V2, V3]  folds = 4 }
 experiment trials { sizes = [5]  rows = [100]  repeats = 4 }
 emit found as json
+emit thorough as json
 emit scores as json
 emit trials as json
 """
@@ -85,7 +87,7 @@ def test_the_command_writes_the_same_bytes_as_a_local_run(two_workers, write, tm
         {path.name: path.read_bytes() for path in (tmp_path / folder).iterdir()}
         for folder in ("local", "remote")
     )
-    assert len(local) == 3
+    assert len(local) == 4
     assert remote == local
 
 

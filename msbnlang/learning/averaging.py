@@ -1,0 +1,155 @@
+"""`smoothing = auto`: each table is an average over priors, weighted by how likely its counts are.
+
+A prior draws every row toward a centre, with the strength of so many records. The centres are:
+
+- the variable's own frequencies;
+- even chances, which suit a table that is nearly deterministic;
+- what the other rows show that share one parent's state, averaged over the parents;
+- for each parent, what the rows show that differ in that parent alone, as if it did not matter.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from msbnlang.compiled import inner, kernel
+from msbnlang.learning.families import Families, Layout
+from msbnlang.learning.gamma import log_gamma
+from msbnlang.learning.machine import Flags, Floats
+
+_STRENGTHS = np.geomspace(1 / 8, 64, 7)
+_LOG_BELIEFS = -0.2 * np.log(_STRENGTHS) ** 2
+"""Before any counts, a strength near 1 is likeliest."""
+_POOL_STRENGTH = 2.0
+_OWN, _EVEN, _KINDRED, _WITHOUT_FIRST = range(4)
+
+
+class Scratch(NamedTuple):
+    totals: Floats
+    """Of each row. The next three have a number for each cell."""
+    pools: Floats
+    centre: Floats
+    kindred: Floats
+    weights: Floats
+    """Of each strength."""
+
+
+def average_tables(
+    layout: Layout, counts: Floats, frequencies: Floats, chosen: Flags, tables: Floats
+) -> None:
+    """Overwrite the tables of the `chosen` variables. `frequencies` is (variables, states)."""
+    totals, pools, centre, kindred = np.empty((4, layout.table_cells.max()))
+    scratch = Scratch(totals, pools, centre, kindred, np.empty(len(_STRENGTHS)))
+    for child in np.flatnonzero(chosen).tolist():
+        _average(layout.families, child, counts, frequencies, scratch, tables)
+
+
+@kernel
+def _average(
+    families: Families,
+    child: int,
+    all_counts: Floats,
+    frequencies: Floats,
+    scratch: Scratch,
+    tables: Floats,
+) -> None:
+    start, stop = families.table_start[child], families.table_start[child + 1]
+    counts, table, states = all_counts[start:stop], tables[start:stop], families.states[child]
+    own, totals = frequencies[child, :states], scratch.totals[: len(counts) // states]
+    parents = families.member_start[child + 1] - families.member_start[child] - 1
+    for row in range(len(totals)):
+        totals[row] = 0.0
+        for cell in range(row * states, (row + 1) * states):
+            totals[row] += counts[cell]
+    highest, all_weights = -math.inf, 0.0
+    for kind in range(_WITHOUT_FIRST + (parents if parents > 1 else 0)):
+        _find_centre(families, child, kind, counts, own, scratch)
+        before, highest = highest, max(highest, _weigh_strengths(counts, totals, scratch))
+        rescale = math.exp(before - highest)
+        all_weights *= rescale
+        for index in range(len(_STRENGTHS)):
+            scratch.weights[index] = math.exp(scratch.weights[index] - highest)
+            all_weights += scratch.weights[index]
+        for row in range(len(totals)):
+            per_count, of_centre = 0.0, 0.0
+            for index in range(len(_STRENGTHS)):
+                weight = scratch.weights[index] / (totals[row] + _STRENGTHS[index])
+                per_count, of_centre = per_count + weight, of_centre + weight * _STRENGTHS[index]
+            for cell in range(row * states, (row + 1) * states):
+                chance = per_count * counts[cell] + of_centre * scratch.centre[cell]
+                table[cell] = table[cell] * rescale + chance
+    for row in range(len(totals)):
+        # Whatever the prior, a row with no records is the variable's own frequencies.
+        seen = min(totals[row], 1.0)
+        for state in range(states):
+            cell = row * states + state
+            table[cell] = seen * table[cell] / all_weights + (1 - seen) * own[state]
+
+
+@inner
+def _find_centre(
+    families: Families, child: int, kind: int, counts: Floats, own: Floats, scratch: Scratch
+) -> None:
+    """The kinds must come in order, since each pooled centre is smoothed toward an earlier one."""
+    states, centre, roots = len(own), scratch.centre, 0.0
+    first, end = families.member_start[child], families.member_start[child + 1] - 1
+    for frequency in own:
+        roots += math.sqrt(frequency)
+    for start in range(0, len(counts), states):
+        for state in range(states):
+            cell = start + state
+            if kind == _KINDRED:
+                scratch.kindred[cell] = math.sqrt(own[state]) / roots
+            elif kind == _WITHOUT_FIRST:
+                scratch.kindred[cell] = centre[cell]
+            centre[cell] = own[state] if kind == _OWN else 1 / states if kind == _EVEN else 0.0
+    if kind != _KINDRED:
+        first += kind - _WITHOUT_FIRST
+        end = first + (kind > _KINDRED)
+    for entry in range(first, end):
+        stride, values = families.strides[entry], families.states[families.members[entry]]
+        _add_pooled(counts, states, stride, values, kind == _KINDRED, end - first, scratch)
+
+
+@inner
+def _add_pooled(
+    counts: Floats, states: int, stride: int, values: int, alone: bool, parts: int, scratch: Scratch
+) -> None:
+    """Add one part to the centre: each row's chances by the other rows of its pool.
+
+    A pool's rows agree in one parent `alone`, or else in all the others.
+    """
+    pools = scratch.pools
+    for cell in range(len(counts)):
+        pools[cell] = 0.0
+    for is_counted in (False, True):
+        for start in range(0, len(counts), states):
+            offset = start // stride % values * stride
+            pool, total = offset if alone else start - offset, _POOL_STRENGTH
+            for state in range(states):
+                pools[pool + state] += 0.0 if is_counted else counts[start + state]
+                total += pools[pool + state] - counts[start + state]
+            for state in range(states if is_counted else 0):
+                others = max(pools[pool + state] - counts[start + state], 0.0)
+                smoothed = others + _POOL_STRENGTH * scratch.kindred[start + state]
+                scratch.centre[start + state] += smoothed / total / parts
+
+
+@inner
+def _weigh_strengths(counts: Floats, totals: Floats, scratch: Scratch) -> float:
+    """Set the weights to logarithms, by the marginal likelihood. Returns the highest."""
+    highest = -math.inf
+    for index in range(len(_STRENGTHS)):
+        strength, score = _STRENGTHS[index], _LOG_BELIEFS[index]
+        for total in totals:
+            if total > 0:
+                score += log_gamma(strength) - log_gamma(strength + total)
+        for cell in range(len(counts)):
+            if counts[cell] > 0:
+                pseudo_count = strength * scratch.centre[cell]
+                score += log_gamma(pseudo_count + counts[cell]) - log_gamma(pseudo_count)
+        scratch.weights[index], highest = score, max(highest, score)
+    return highest
