@@ -169,12 +169,11 @@ def _likeness(one: tuple[Opinion, Trust], other: tuple[Opinion, Trust]) -> float
     if one is other:
         return 1.0
     first, second = one[0].listed, other[0].listed
-    common = np.count_nonzero(first & second)
-    overlap = common / max(np.count_nonzero(first | second), 1)
+    common, sizes = int((first & second).sum()), (int(first.sum()), int(second.sum()))
+    overlap = common / max(sum(sizes) - common, 1)
     # Independent experts agree on true arcs alone, so any more agreement is in their errors.
     true_share = max(one[1].if_listed, other[1].if_listed)
-    agreed = common / max(np.count_nonzero(first), np.count_nonzero(second), 1)
-    shared_errors = (agreed - true_share) / (1 - true_share)
+    shared_errors = (common / max(*sizes, 1) - true_share) / (1 - true_share)
     return max(_ramp(overlap, _ALIKE), _ramp(shared_errors, _ALIKE_IN_ERROR))
 
 
