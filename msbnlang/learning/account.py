@@ -19,6 +19,7 @@ from msbnlang.learning.machine import Flags, Floats
 from msbnlang.learning.scores import ILLEGAL
 from msbnlang.model.learning import ArcAccount, ExpertAccount, Learning
 from msbnlang.model.network import Network
+from msbnlang.model.variable import Arc
 
 _CLEAR_GAIN = 3.0
 """In natural logs: how much the data must want an arc for its absence to be worth a word."""
@@ -57,6 +58,11 @@ class _Ledger:
         self._run, self._space, self._frame = run, run.space, run.space.frame
         self._learned = arc_matrix(run.graph)
         self._gains = _data_gains(run, self._learned)
+        self._experts = [opinion.expert for opinion in run.method.opinions]
+        votes = sum(run.votes, np.zeros(self._learned.shape))
+        self._votes = votes - (votes * self._learned).T
+        """An arc whose reverse was learned takes its place."""
+        self._required = self._space.required | self._frame.gated[:, None]
         self._unsettled = unsettled_arcs(run)
         self._replicates = len(replicates)
         self._drawn = Counter(arc for replicate in replicates for arc in replicate.arcs)
@@ -77,29 +83,28 @@ class _Ledger:
 
     def _account(self, parent: int, child: int, learned: bool) -> ArcAccount:
         arc = self._frame.names[parent], self._frame.names[child]
-        experts = [opinion.expert for opinion in self._run.method.opinions]
-        replaces = self._learned[parent, child]
-        votes = sum(
-            vote[child, parent] - replaces * vote[parent, child] for vote in self._run.votes
-        )
-        either_way = self._drawn[arc] + self._drawn[arc[::-1]]
+        experts_for, experts_against = self._sides(arc) if self._experts else ((), ())
+        either_way = self._drawn[arc] + self._drawn[arc[::-1]] if self._replicates else 0
         return ArcAccount(
             *arc,
             learned,
-            data_score=float(self._gains[child, parent]),
-            expert_score=float(votes),
-            experts_for=tuple(expert.name for expert in experts if arc in expert.arcs),
-            experts_against=tuple(
-                expert.name
-                for expert in experts
-                if arc not in expert.arcs and (arc in expert.denied or arc[::-1] in expert.arcs)
-            ),
-            required=learned
-            and bool(self._space.required[child, parent] or self._frame.gated[child]),
+            data_score=self._gains.item(child, parent),
+            expert_score=self._votes.item(child, parent),
+            experts_for=experts_for,
+            experts_against=experts_against,
+            required=learned and self._required.item(child, parent),
             direction_settled=(parent, child) not in self._unsettled,
             ruled_out_by=None if learned else self._obstacle(parent, child),
             strength=either_way / self._replicates if self._replicates else None,
             direction_strength=self._drawn[arc] / either_way if either_way else None,
+        )
+
+    def _sides(self, arc: Arc) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Who is for the arc, and who against."""
+        others = [expert for expert in self._experts if arc not in expert.arcs]
+        return (
+            tuple(expert.name for expert in self._experts if arc in expert.arcs),
+            tuple(one.name for one in others if arc in one.denied or arc[::-1] in one.arcs),
         )
 
     def _obstacle(self, parent: int, child: int) -> str | None:

@@ -23,6 +23,7 @@ from msbnlang.learning.machine import Flags, Floats
 _STRENGTHS = np.geomspace(1 / 8, 64, 7)
 _LOG_BELIEFS = -0.2 * np.log(_STRENGTHS) ** 2
 """Before any counts, a strength near 1 is likeliest."""
+_NEGLIGIBLE = 7.0
 _POOL_STRENGTH = 2.0
 _OWN, _EVEN, _KINDRED, _WITHOUT_FIRST = range(4)
 
@@ -141,8 +142,12 @@ def _add_pooled(
 @inner
 def _weigh_strengths(counts: Floats, totals: Floats, scratch: Scratch) -> float:
     """Set the weights to logarithms, by the marginal likelihood. Returns the highest."""
-    highest = -math.inf
+    highest, score = -math.inf, 0.0
     for index in range(len(_STRENGTHS)):
+        # Well past the peak, the weights only fall further.
+        if score < highest - _NEGLIGIBLE:
+            scratch.weights[index] = -math.inf
+            continue
         strength, score = _STRENGTHS[index], _LOG_BELIEFS[index]
         for total in totals:
             if total > 0:

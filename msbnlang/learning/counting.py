@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msbnlang.compiled import inner
+from msbnlang.compiled import inlined, inner
 from msbnlang.learning.bitsets import LANES, WORD, empty_sets, intersect
 from msbnlang.learning.families import starts
 from msbnlang.learning.machine import Codes, Floats, Ints
@@ -97,7 +97,7 @@ def count_family(sample: Sample, tally: Tally, size: int, cells: int) -> int:
     for cell in range(cells):
         tally.counts[cell] = 0.0
     words, rows = len(sample.shifts), len(sample.weights)
-    if words and size > 1 and cells <= _MOST_CELLS_BY_BITS:
+    if words and cells <= _MOST_CELLS_BY_BITS:
         for start in range(0, words, _TILE_WORDS):
             _count_bits(sample, tally, size, start, min(start + _TILE_WORDS, words))
         return cells * (16 + words // 4)
@@ -106,12 +106,18 @@ def count_family(sample: Sample, tally: Tally, size: int, cells: int) -> int:
     return 2 * (cells + rows)
 
 
-@inner
+@inlined
 def _count_bits(sample: Sample, tally: Tally, size: int, start: int, stop: int) -> None:
     """Walk the parents' configurations depth first, skipping those that no row has."""
     shifts, odometer = sample.shifts[start:stop], tally.odometer
     child = tally.members[size - 1]
     child_states = sample.states[child]
+    if size == 1:
+        for state in range(child_states):
+            bits = sample.bits[sample.first_state[child] + state, start:stop]
+            count = intersect(tally.masks[1], tally.masks[0], bits, shifts)
+            tally.counts[state] += count * sample.unit
+        return
     depth, configuration, odometer[0] = 0, 0, 0
     while depth >= 0:
         member, state = tally.members[depth], odometer[depth]
@@ -138,7 +144,7 @@ def _count_bits(sample: Sample, tally: Tally, size: int, start: int, stop: int) 
         tally.counts[reached * child_states] += total * sample.unit
 
 
-@inner
+@inlined
 def _count_rows(sample: Sample, tally: Tally, size: int, start: int, stop: int) -> None:
     cells, weights = tally.cells, sample.weights[start:stop]
     for row in range(len(weights)):

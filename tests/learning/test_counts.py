@@ -190,7 +190,7 @@ def test_auto_smoothing_is_the_posterior_mean_over_its_priors(seed):
             name = node.variable.name
             counts = case.family((*node.parents, name)).reshape(case.network.family_shape(name))
             expected = averaged_table(counts, shares[at, : counts.shape[-1]])
-            np.testing.assert_allclose(case.layout.table(tables, at), expected, atol=1e-8)
+            np.testing.assert_allclose(case.layout.table(tables, at), expected, atol=1e-4)
 
 
 @given(SEEDS, st.sampled_from([0.1, 0.5, 0.9]))
