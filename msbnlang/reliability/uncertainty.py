@@ -1,4 +1,9 @@
-"""How far the records let us trust an assessment: intervals and the stability of ranks."""
+"""How far the records let us trust an assessment: intervals and the stability of ranks.
+
+Each replicate is learned from a resample, and then has its tables drawn from their posterior: a
+bagged posterior (Huggins and Miller, "Robust inference and model criticism using bagged
+posteriors", 2019). Resampling alone never shows a failure in a table row where none was recorded.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +12,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 
@@ -20,9 +26,6 @@ from msbnlang.reliability.importance import Effects, effects_of, with_observed_c
 from msbnlang.reliability.solvers import States, solver_for
 
 LEVEL = 0.9
-_SPANNED = 0.95
-"""The share of replicates in an interval. Resampling cannot see the bias of smoothed tables, so
-it takes this many to hold the truth about as often as `LEVEL` says."""
 _USUAL_REPLICATES = 40
 _FEWEST_REPLICATES = 20
 _MANY_CELLS = 100_000
@@ -40,7 +43,7 @@ def with_intervals(
     ready = recipe.replicates if recipe else ()
     is_slow = recipe and recipe.data.codes.size > _MANY_CELLS
     count = count or max(len(ready), _FEWEST_REPLICATES if is_slow else _USUAL_REPLICATES)
-    sources: list[Network | int] = [*ready[:count], *range(len(ready), count)]
+    sources = list(zip_longest(range(count), ready[:count]))
     bare = replace(network, learning=None, recipe=recipe and replace(recipe, replicates=()))
     job = partial(_replicate, bare, result.failure, result.given, seed)
     replicates = [found for found in parallel_map(job, sources, "Bootstrap") if found]
@@ -63,13 +66,16 @@ def with_intervals(
 
 
 def _replicate(
-    network: Network, failure: States, given: States, seed: int, source: Network | int
+    network: Network, failure: States, given: States, seed: int, source: tuple[int, Network | None]
 ) -> tuple[Effects, Effects] | None:
     """Its effects, without and with the observed causes. None if they cannot be found."""
-    if isinstance(source, int):
-        recipe, seeds = network.recipe, [seed, source]
-        source = _relearned(recipe, seeds) if recipe else _redrawn(network, seeds)
-    relevant = ancestral(source, [*failure, *given])
+    (number, learned), recipe = source, network.recipe
+    if learned is None:
+        learned = (
+            _relearned(recipe, [seed, number]) if recipe else _redrawn(network, [seed, number])
+        )
+    drawn = _redrawn(learned, [seed, number, 1])
+    relevant = ancestral(drawn, [*failure, *given])
     try:
         solver = solver_for(relevant)
     except TooWide:
@@ -77,7 +83,7 @@ def _replicate(
     if solver.log_evidence(given) == -math.inf:
         return None
     # The whole network names the states of variables that are no causes here.
-    effects = replace(effects_of(relevant, solver, failure, given), network=source)
+    effects = replace(effects_of(relevant, solver, failure, given), network=drawn)
     return effects, with_observed_causes(effects, solver, failure, given)
 
 
@@ -141,7 +147,7 @@ def _fix_spread(fix: Fix, replicates: Sequence[Effects]) -> Fix:
 def _interval(estimate: float, replicates: Iterable[float]) -> Interval:
     """Percentiles by rank, which infinite values do not upset, widened to hold the estimate."""
     ordered = sorted(replicates)
-    outside = max(round((len(ordered) + 1) * (1 - _SPANNED) / 2) - 1, 0)
+    outside = max(round((len(ordered) + 1) * (1 - LEVEL) / 2) - 1, 0)
     return min(ordered[outside], estimate), max(ordered[-1 - outside], estimate)
 
 

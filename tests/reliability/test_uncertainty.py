@@ -46,7 +46,8 @@ def test_intervals_come_by_default_and_match_the_binomial(learned):
     assert result.drivers[0].variable == "Wear"
     assert result.drivers[0].rank_stability == 1
     assert result.open_directions is None
-    expected = 2 * 1.96 * (0.195 * 0.805 / 400) ** 0.5
+    # The resample and the posterior each add the binomial's variance.
+    expected = 2 * 1.645 * (2 * 0.195 * 0.805 / 400) ** 0.5
     many = msbnlang.assess(network, TRIP, bootstrap=200)
     assert width(many.interval) == pytest.approx(expected, rel=0.2)
 
@@ -74,7 +75,8 @@ def test_a_saved_network_still_has_intervals(learned, tmp_path):
     msbnlang.write(network, tmp_path / "n.json")
     saved = msbnlang.assess(msbnlang.read(tmp_path / "n.json"), TRIP, bootstrap=200)
     assert saved.uncertainty.method == "tables"
-    assert width(saved.interval) == pytest.approx(0.065, rel=0.25)
+    resampled = msbnlang.assess(network, TRIP, bootstrap=200)
+    assert width(saved.interval) == pytest.approx(width(resampled.interval), rel=0.25)
 
 
 def test_the_same_at_any_number_of_workers(learned):
