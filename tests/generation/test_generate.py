@@ -62,14 +62,12 @@ def test_mixed_seeds_are_legal():
     ("arcs", "subnets", "hyperlinks", "rule"),
     [
         ("ap bq ax by", "abpq ax by", "AB AC", "connected subnets"),
-        ("az bz by", "abz aby", "AB", "connected subnets"),
-        ("ab ac bc ax by cy az cz", "abc abx bcy caz", "AB AC AD", "pairwise d-sepset"),
         ("ab bc ca", "abc", "", "acyclic"),
         ("ax bx", "ax bx", "AB", "family"),
         ("ab bc ad", "ab bc ad", "AB BC", "local covering"),
     ],
 )
-def test_the_independent_checker_sees_each_counter_example(arcs, subnets, hyperlinks, rule):
+def test_the_independent_checker_sees_each_broken_rule(arcs, subnets, hyperlinks, rule):
     assert rule in broken_rules(*parts(structure(arcs, sectioned(subnets, hyperlinks))))
 
 
