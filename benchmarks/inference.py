@@ -119,13 +119,16 @@ def run_pyagrum(engine: str, model: Any, network: Network, table: Table) -> Timi
         inference = compile_model(model)
         seconds, results = for_a_second(lambda row: marginals(inference, row), range(len(table)))
         return Timing(seconds, np.concatenate(results[0]), len(results) < len(table))
-    seconds = math.inf
-    for threads in (1, CORES):
+
+    def on(threads: int) -> Timing:
         pyagrum.setNumberOfThreads(threads)
-        taken, found = timed(lambda: marginals(compile_model(model), 0))
-        if (seconds := min(seconds, taken)) >= 1:
-            break
-    return Timing(seconds, np.concatenate(found))
+        seconds, found = timed(lambda: marginals(compile_model(model), 0))
+        return Timing(seconds, np.concatenate(found))
+
+    alone = on(1)
+    # With a core busy elsewhere, its threads can take thirty times as long as one.
+    threaded = forked(partial(on, CORES), 1) if alone.seconds < 1 else alone
+    return alone if isinstance(threaded, str) or alone.seconds < threaded.seconds else threaded
 
 
 def run_pgmpy(_: str, model: Any, network: Network, table: Table) -> Timing:
