@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang import limits
+from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import refuse
 from msbnlang.inference.batch import Chunk, Codes, propagate_rows, work_per_row
 from msbnlang.inference.conflict import ImpossibleEvidence, impossible
@@ -32,6 +33,7 @@ def work_of(network: Network) -> float:
     return _forest(numbered(network)).work
 
 
+@collector_paused()
 def _forest(model: Numbered) -> Forest:
     probes = [(variable,) for variable in range(len(model.network.nodes))]
     return plan_forest(model.sizes, model.families, probes, model.hypertree, _EXPECTED_RUNS)

@@ -18,7 +18,7 @@ from msbnlang import progress
 from msbnlang.inference.numbered import ancestral
 from msbnlang.model.assessment import Assessment, Driver, Fix, Interval, OpenDirections
 from msbnlang.model.components import components
-from msbnlang.model.graph import ancestors, parents_first
+from msbnlang.model.graph import ancestors, depths
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.spelling import spell_name
@@ -165,9 +165,7 @@ def _shaped(network: Network, name: str, parents: Sequence[str]) -> NDArray[np.f
 
 def _tiers(network: Network, arcs: Sequence[Arc]) -> str:
     """Tiers by depth in the whole network, so that the line forbids none of its other arcs."""
-    depth: dict[str, int] = {}
-    for name in parents_first(network.parents):
-        depth[name] = max((depth[parent] + 1 for parent in network.parents[name]), default=0)
+    depth = depths(network.parents)
     tiers: Mapping[int, list[str]] = defaultdict(list)
     for name in sorted({name for arc in arcs for name in arc}):
         tiers[depth[name]].append(spell_name(name))
