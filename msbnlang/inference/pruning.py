@@ -7,6 +7,7 @@ are dropped. Where the targets together still make a wide forest, they are answe
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 from typing import NamedTuple
@@ -134,6 +135,10 @@ class Question:
     def _needed(self, probes: Iterable[Scope]) -> set[int]:
         return self._core | ancestors(self.model.parents, {v for probe in probes for v in probe})
 
+    def _parents_of(self, probe: Scope) -> frozenset[int]:
+        """For a probe of several variables, those variables, which it links as parents are."""
+        return frozenset(self.model.parents[probe[0]] if len(probe) == 1 else probe)
+
     def _plan(self, probes: list[Scope], needed: Iterable[int]) -> _Group:
         scopes, tables = self._observed.factors(sorted(needed))
         forest = plan_forest(self.model.sizes, scopes, probes, self.model.hypertree)
@@ -159,12 +164,16 @@ class Question:
             variable: index for index, variable in enumerate(parents_first(self.model.parents))
         }
         waiting, shares = set(probes), []
+        # Variables with the same parents widen a forest no more than one of them does.
+        siblings = defaultdict(list)
+        for probe in probes:
+            siblings[self._parents_of(probe)].append(probe)
         # A share of nearly everything is worth trying only if the whole does not fit.
         largest = len(self._observed.variables) * (0.9 if budget < math.inf else 1)
         most = min(budget, _MOST_SPLITTING) / PLANNING_WORK
         for probe in sorted(probes, key=lambda p: (len(p), max(map(depth.__getitem__, p))))[::-1]:
             if probe in waiting:
-                needed = self._needed([probe])
+                needed = self._needed(waiting.intersection(siblings[self._parents_of(probe)]))
                 most -= len(needed)
                 if most < 0 or len(needed) > largest:
                     return []
