@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from msbnlang import progress
@@ -48,6 +49,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         # numba watches only a kernel's own file, and would keep the old code of those it calls.
         folder = Path(inspect.getfile(self._py_func)).parent
         return (*super()._index_key(signature, codegen), _digest(folder))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it can compile, which takes longer than a small job.
+        # Code that is compiled already needs only the runtime.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         # A full disk costs the cache, not the run.
