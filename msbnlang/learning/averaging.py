@@ -42,7 +42,7 @@ def average_tables(
     layout: Layout, counts: Floats, frequencies: Floats, chosen: Flags, tables: Floats
 ) -> None:
     """Overwrite the tables of the `chosen` variables. `frequencies` is (variables, states)."""
-    totals, pools, centre, kindred = np.empty((4, layout.table_cells.max()))
+    totals, pools, centre, kindred = np.empty((4, layout.table_cells[chosen].max(initial=0)))
     scratch = Scratch(totals, pools, centre, kindred, np.empty(len(_STRENGTHS)))
     for child in np.flatnonzero(chosen).tolist():
         _average(layout.families, child, counts, frequencies, scratch, tables)

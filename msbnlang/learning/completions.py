@@ -105,7 +105,8 @@ class Drawn:
         self._packer = Packer(self._filled, 1 / draws) if whole else None
         to_draw = rows.incomplete[sources] & (weights > 0)
         self._batches = Batches(starts(counts)[:-1][to_draw], counts[to_draw])
-        self._tiles = tiles((rows.columns < 0).take(sources[to_draw], axis=1))
+        is_hole = (rows.columns < 0).take(sources[to_draw], axis=1)
+        self._tiles = tiles(is_hole, len(self._filled) / len(sources) + 1)
 
     def complete(self, layout: Layout, log_tables: Floats) -> Rows:
         if not self._tiles:

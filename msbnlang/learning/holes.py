@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from msbnlang.compiled import inlined, inner
 from msbnlang.learning.bitsets import WORD
-from msbnlang.learning.families import Families
+from msbnlang.learning.families import Families, lengths
 from msbnlang.learning.machine import Codes, Flags, Floats, Ints
 from msbnlang.learning.rows import chunks
 
@@ -68,13 +68,13 @@ class Group(NamedTuple):
     """Of each completion, up to a common factor."""
 
 
-def tiles(is_hole: Flags) -> list[Tile]:
-    """From (variables, rows)."""
+def tiles(is_hole: Flags, visits: float = 1) -> list[Tile]:
+    """From (variables, rows). The more `visits` each row gets, the smaller the tiles."""
     variables, rows = is_hole.shape
     bits = np.zeros((variables, -(-rows // WORD) * WORD // 8), np.uint8)
     bits[:, : -(-rows // 8)] = np.packbits(is_hole, axis=1, bitorder="little")
     words = bits.view(np.int64)
-    parts = chunks(words.shape[1], min(_CELLS_AT_ONCE / WORD / variables, _MOST_WORDS))
+    parts = chunks(words.shape[1], min(_CELLS_AT_ONCE / WORD / variables / visits, _MOST_WORDS))
     return [Tile(part.start * WORD, np.ascontiguousarray(words[:, part])) for part in parts]
 
 
@@ -83,6 +83,7 @@ def new_group(families: Families, most_completions: int, whole: bool) -> Group:
     # Each hole at least doubles the completions, which bounds the holes.
     most_holes = most_completions.bit_length() + states.count(1)
     completions = max(most_completions, *states)
+    most_touched = min(most_holes * int(lengths(families.membership_start).max()), count)
     return Group(
         most_completions,
         whole,
@@ -96,7 +97,7 @@ def new_group(families: Families, most_completions: int, whole: bool) -> Group:
         given=np.empty((len(families.members), 2), np.uint64),
         given_end=np.empty(count, np.uint64),
         first_cells=np.empty(count, np.uint64),
-        offsets=np.empty(completions * count, np.uint64),
+        offsets=np.empty(completions * most_touched, np.uint64),
         states=np.empty(completions * most_holes, np.int16),
         chances=np.empty(completions),
     )

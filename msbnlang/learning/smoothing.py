@@ -18,6 +18,7 @@ _LEAST_CHANCE = 1e-12
 """Within EM nothing is impossible, so a row that contradicts a gate still counts elsewhere."""
 _LEAST_SUPPORT = 0.5
 _BALANCING_STEPS = 4
+_MOST_AVERAGED_CELLS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +91,17 @@ class Smoothing:
         # One more row, spread evenly over the states, keeps a failure never seen at its due chance.
         extra = (strength != 0) / self.rows.total
         even = totals * (extra / layout.states).repeat(layout.table_cells)
-        toward = self.frequencies[layout.state_of_cell] * max(strength or 0, _LEAST_CHANCE)
+        has_parents = layout.row_counts > 1
+        averaged = has_parents & (layout.table_cells <= _MOST_AVERAGED_CELLS) & (strength is None)
+        # A root is its own frequencies already.
+        strengths = has_parents if strength is None else np.full(len(has_parents), strength)
+        toward = np.maximum(strengths, _LEAST_CHANCE).repeat(layout.table_cells)
+        toward *= self.frequencies[layout.state_of_cell]
         tables = self._with_written(layout, even + toward).tables(counts)
         estimated = np.ones(len(layout.states), np.bool_)
         for variable in self.frame.standing_tables(layout):
             estimated[variable] = not (self.prior_rows or self.frame.gated[variable])
-        if strength is None:
-            # A root is its own frequencies already.
-            average_tables(layout, counts, self.shares, estimated & (layout.row_counts > 1), tables)
+        average_tables(layout, counts, self.shares, estimated & averaged, tables)
         adjustable = estimated.repeat(layout.table_cells) & (totals > _LEAST_SUPPORT)
         return _in_balance(layout, tables, counts + even, adjustable)
 
