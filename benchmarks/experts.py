@@ -24,7 +24,7 @@ from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.parallel import parallel_map
 
-NETWORKS = ("random12", "random33", "plant", "alarm", "insurance")
+NETWORKS = ("random12", "random33", "plant", "alarm", "insurance", "water", "child", "win95pts")
 MISSING = 0.1
 MOST_KL = 1.1
 MOST_WRONG = {"good": 0.25, "partial": 0.6}

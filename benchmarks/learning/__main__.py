@@ -17,17 +17,17 @@ from benchmarks.learning.cases import JOBS, Case, log_likelihood, prepare
 from benchmarks.learning.contenders import Timing, contend
 from msbnlang.model.comparison import shd
 
+LEAST_TIMEOUT_RATIO = 12
+"""To our whole command, so that a peer's time-out always shows a tenfold lead."""
+
 
 @dataclass(frozen=True)
 class Score:
-    timing: Timing | None
-    """None if it was not run, having timed out on a smaller case."""
+    timing: Timing
     shd: int | None = None
     likelihood: float | None = None
 
     def time(self, whole: bool = False) -> str:
-        if self.timing is None:
-            return "not run"
         failure = self.timing.command.failure
         seconds = figure(self.timing.command.seconds if whole else self.timing.call_seconds)
         return f"> {seconds}" if failure == "timed out" else "failed" if failure else seconds
@@ -38,33 +38,30 @@ Scores = dict[Case, dict[str, Score]]
 
 def run_job(job: str, options: argparse.Namespace) -> Scores:
     scores: Scores = {}
-    too_large: list[tuple[str, int, int]] = []
     for case in (case for case in JOBS[job].cases if re.search(options.only, str(case))):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             truth, held_out = prepare(case, folder, options.seed)
+            timeout = options.timeout
             for tool, mode in JOBS[job].contenders:
-                name, score = f"{tool} {mode}", Score(None)
+                name = f"{tool} {mode}"
                 if not re.search(options.tools, name):
                     continue
-                size = len(truth.nodes), case.rows
-                if not any(n == name and v <= size[0] and r <= size[1] for n, v, r in too_large):
-                    score = Score(timing := contend(tool, mode, folder, options.timeout))
-                    if not timing.command.failure:
-                        found = msbnlang.read(folder / "result.bif")
-                        score = Score(timing, shd(found, truth), log_likelihood(found, held_out))
-                    elif timing.command.failure == "timed out":
-                        too_large.append((name, *size))
-                why = score.timing and score.timing.command.failure
-                print(f"{case}: {name}: {why or score.time()}", file=sys.stderr)
+                score = Score(timing := contend(tool, mode, folder, timeout))
+                if not timing.command.failure:
+                    found = msbnlang.read(folder / "result.bif")
+                    score = Score(timing, shd(found, truth), log_likelihood(found, held_out))
+                if tool == "msbnlang":
+                    timeout = max(timeout, LEAST_TIMEOUT_RATIO * timing.command.seconds)
+                print(f"{case}: {name}: {timing.command.failure or score.time()}", file=sys.stderr)
                 scores.setdefault(case, {})[name] = score
     return scores
 
 
 def print_times(scores: Scores, whole: bool) -> None:
     def cell(score: Score) -> str:
-        done = score.shd is not None and score.timing
-        return score.time(whole) + (f" / {done.command.peak_mb:.0f}" if whole and done else "")
+        memory = f" / {score.timing.command.peak_mb:.0f}"
+        return score.time(whole) + (memory if whole and score.shd is not None else "")
 
     print("Whole command, seconds / peak MB:\n" if whole else "Warm call, seconds:\n")
     print_table(
@@ -77,7 +74,7 @@ def print_times(scores: Scores, whole: bool) -> None:
 
 def speed_up(row: dict[str, Score]) -> float | None:
     """Of our last mode over the fastest peer that finished. MIIC is no rival to hill climbing."""
-    times = {n: s.timing.call_seconds for n, s in row.items() if s.timing and s.shd is not None}
+    times = {n: s.timing.call_seconds for n, s in row.items() if s.shd is not None}
     ours = [seconds for name, seconds in times.items() if "msbnlang" in name]
     peers = [seconds for name, seconds in times.items() if not re.search("msbnlang|MIIC", name)]
     return min(peers) / ours[-1] if ours and peers else None
