@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang import progress
-from msbnlang.learning.calibration import Evidence, Trust, calibrated_votes, judge, weigh_pairs
+from msbnlang.learning.calibration import Evidence, Trust, judge, weigh_pairs
 from msbnlang.learning.completions import Drawn, Enumerated, count_completions
 from msbnlang.learning.em import ParameterEM
 from msbnlang.learning.enumeration import count_seen
@@ -25,6 +25,7 @@ from msbnlang.learning.rules import Space
 from msbnlang.learning.scores import ILLEGAL, Scorer
 from msbnlang.learning.scoring import Scoring
 from msbnlang.learning.smoothing import Smoothing
+from msbnlang.learning.votes import calibrated_votes
 
 _MOST_ENUMERATED = 2**15
 _DRAWS_WANTED = 4096

@@ -16,6 +16,7 @@ from msbnlang.model.learning import Changes
 from msbnlang.model.network import Network, Node
 from msbnlang.model.resampling import bootstrap_sample
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from tests.learning import support
 from tests.learning.support import COLLIDER, PAPER, expert, records, structure
@@ -157,6 +158,21 @@ class TestCalibration:
             for panel in ([0], [1], [2], [3], range(4))
         ]
         assert scores[-1].expert_score < 0.8 * sum(one.expert_score for one in scores[:-1])
+
+    def test_an_arc_that_thorough_colleagues_all_pass_over_is_doubted(self):
+        log, true = sample(self.truth, rows=500), self.truth.arcs
+        # The data can say nothing of a constant column.
+        constant = {f"K{n}": support.flag(f"K{n}") for n in range(8)}
+        codes = np.pad(log.codes, [(0, 0), (0, len(constant))])
+        log = Table({**log.variables, **constant}, codes)
+        fancies = [(name, "V0") for name in constant]
+        colleagues = [expert(f"e{at}", set(true) - set(true[at::4]), scope=()) for at in range(3)]
+        dreamer = expert("dreamer", [*true[::2], *fancies])
+        alone, among = (
+            accounts(learn(log, experts=panel))[fancies[0]].expert_score
+            for panel in ([dreamer], [dreamer, *colleagues])
+        )
+        assert among < 0.6 * alone
 
     def test_reliability_tells_good_from_bad(self):
         experts = [expert("good", self.truth.arcs), expert("wild", self.wrong)]
