@@ -16,7 +16,9 @@ def test_the_limit_holds_after_unpacking(write):
         read_source(packed, SMALL)
 
 
-@pytest.mark.parametrize("content", [b"plain", gzip.compress(b"text" * 50)[:-9]])
+@pytest.mark.parametrize(
+    "content", [b"plain", gzip.compress(b"text" * 50)[:-9]], ids=["plain", "cut"]
+)
 def test_a_damaged_archive_is_refused(write, content):
     with pytest.raises(InputError, match="cannot read"):
         read_source(write("a.gz", content), SMALL)
