@@ -29,7 +29,7 @@ from msbnlang.learning.rows import Rows
 _MOST_SPLITS = 6
 """A row that recurs gets more draws, up to 2 to this power times as many."""
 _MOST_DRAWS = 8
-_NOISE_PER_VARIABLE, _LEAST_GAIN_PER_ROW = 0.3, 1e-3
+_NOISE_PER_VARIABLE = 0.3
 _BLOCK = 64
 """The most completions that are weighed together."""
 
@@ -88,9 +88,8 @@ class Drawn:
     def __init__(self, rows: Rows, draws_wanted: int, random: np.random.Generator) -> None:
         share = draws_wanted // max(int(rows.incomplete.sum()), 1)
         self.draws = draws = min(1 << max(share.bit_length() - 1, 0), _MOST_DRAWS)
-        noise = _NOISE_PER_VARIABLE * len(rows.states) / draws + _LEAST_GAIN_PER_ROW * rows.total
-        self.noise = noise * rows.has_holes
-        """What a search can gain by chance alone, or with no effect on the next draws."""
+        self.noise = _NOISE_PER_VARIABLE * len(rows.states) / draws * rows.has_holes
+        """What a search can gain from one sample to the next by chance alone."""
         self._stream = new_stream(random)
         whole = (rows.weights == rows.weights.round()).all() and rows.total < 2**53
         sources, weights = _powers_of_two(rows.weights) if whole else _as_they_are(rows.weights)

@@ -31,11 +31,13 @@ _MOST_ENUMERATED = 2**15
 _DRAWS_WANTED = 4096
 _INNER_TOLERANCE = 1e-6
 _MOST_STEPS, _MOST_EXACT_STEPS = 7, 50
-_LEAST_GAIN = 1e-4
+_LEAST_GAIN, _SLIGHT_GAIN = 1e-4, 1e-3
+_ROWS_THAT_SEE_NO_ERROR, _MOST_SAMPLED_STEPS = 5000, 12
+_FAMILY_SIZE = 4
 _MOST_ROWS_UNPILOTED, _PILOT_SHARE = 50_000, 0.125
-_DRAWS_AFTER_PILOT, _STEPS_AFTER_PILOT = 2, 3
+_DRAWS_AFTER_PILOT = 2
 _RESTARTS, _RESTARTS_WITH_HOLES = 2, 0.5
-"""For each variable and step. With holes there are more steps, and each must count afresh."""
+"""For each variable and step. With holes there are more steps, each counting afresh; but a pilot's are cheap."""
 _EFFORT_PER_RESTART, _EFFORT_PER_RESTART_AND_ROW = 2e6, 100
 """Around a hub with many states, each restart can cost as much as the whole first search."""
 
@@ -64,6 +66,7 @@ class StructuralEM:
         self.trusts: list[Trust] = []
         rows, frame = smoothing.rows, space.frame
         self._has_holes = rows.has_holes
+        self.restarts_each = _RESTARTS_WITH_HOLES if rows.has_holes else _RESTARTS
         self._latent = rows.unseen & ~frame.gated & [item.hidden for item in frame.variables]
         # The data can say nothing of a blank or constant column; experts and constraints still can.
         mute = rows.unvarying & ~self._latent & ~frame.gated
@@ -84,7 +87,7 @@ class StructuralEM:
 
     def run(self) -> None:
         opinions, alpha = self.method.opinions, self.method.alpha
-        if self._has_holes and len(self.smoothing.rows) > _MOST_ROWS_UNPILOTED:
+        if self._is_piloted:
             self._follow_pilot()
             return
         if self._has_arcs:
@@ -105,23 +108,51 @@ class StructuralEM:
         pilot = StructuralEM(
             self.space, self.method, replace(self.smoothing, rows=rows), self.random
         )
+        pilot.restarts_each = _RESTARTS
         pilot.run()
         self.graph, self.votes, self.trusts = pilot.graph, pilot.votes, pilot.trusts
         layout = self.space.frame.layout(self.graph)
         counts = count_seen(layout, pilot.completed)
         for _ in range(_DRAWS_AFTER_PILOT):
             self._complete(layout, pilot.smoothing.prior(layout).log_tables(counts))
-        self._structure_em(_STEPS_AFTER_PILOT, self._restarts)
+        self._structure_em(_MOST_STEPS, self._restarts)
 
     @property
     def _restarts(self) -> int:
         if self.method.restarts is not None:
             return self.method.restarts
-        if not self._has_holes:
-            return _RESTARTS * len(self.graph)
         # A pilot has made most of them already.
-        left = min(_MOST_ROWS_UNPILOTED / len(self.smoothing.rows), 1)
-        return math.ceil(_RESTARTS_WITH_HOLES * len(self.graph) * left)
+        left = _MOST_ROWS_UNPILOTED / len(self.smoothing.rows) if self._is_piloted else 1
+        return math.ceil(self.restarts_each * len(self.graph) * left)
+
+    @property
+    def _is_piloted(self) -> bool:
+        return self._has_holes and len(self.smoothing.rows) > _MOST_ROWS_UNPILOTED
+
+    @property
+    def _has_few_holes(self) -> bool:
+        return self.smoothing.seen_share >= 1 - SOME_HOLES
+
+    @property
+    def _sampled_steps(self) -> int:
+        """Of parameter EM, between two searches.
+
+        Each leaves a share of the tables' error, which the search mistakes for arcs if there are
+        rows enough to see it.
+        """
+        left = min(max(1 - self.smoothing.seen_share**_FAMILY_SIZE, 0.01), 0.99)
+        surplus = max(self.smoothing.rows.total / _ROWS_THAT_SEE_NO_ERROR, 1)
+        steps = round(math.log(surplus) / -math.log(left**2)) + (not self._has_few_holes)
+        return min(steps, _MOST_SAMPLED_STEPS)
+
+    @property
+    def _least_gain(self) -> float:
+        """Of a search, for another step to be worth its while."""
+        # With few holes, a change that is slight for each row leaves the next draws as they were.
+        slight = (
+            _SLIGHT_GAIN * len(self.smoothing.rows) * (self._is_piloted and self._has_few_holes)
+        )
+        return _LEAST_GAIN + self._completions.noise + slight
 
     def judge_experts(self) -> Evidence:
         evidence = weigh_pairs(self._assess(self.graph), self.allowed)
@@ -183,7 +214,7 @@ class StructuralEM:
             before = hill_climb(scorer, self.graph, NO_MOVES, known=climb)
             climb = self._search(scorer, experts_graphs, restarts, before)
             self.graph = climb.graph
-            if climb.score < before.score + self._completions.noise + _LEAST_GAIN:
+            if climb.score < before.score + self._least_gain:
                 return
 
     def _prior(self, score: str) -> Floats:
@@ -217,9 +248,10 @@ class StructuralEM:
         if self._exact or self._latent.any():
             em = ParameterEM(layout, self.smoothing, self.random)
             counts = em.converge(em.first_counts() if afresh else counts, _INNER_TOLERANCE)
-        elif self.smoothing.seen_share < 1 - SOME_HOLES:
-            completed = self._completions.complete(layout, prior.log_tables(counts))
-            counts = count_seen(layout, completed)
+        else:
+            for _ in range(self._sampled_steps):
+                completed = self._completions.complete(layout, prior.log_tables(counts))
+                counts = count_seen(layout, completed)
         self._complete(layout, prior.log_tables(counts))
 
     def _complete(self, layout: Layout, log_tables: Floats) -> None:

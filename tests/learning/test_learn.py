@@ -289,6 +289,12 @@ def test_half_the_cells_missing_still_gives_the_graph():
     assert shd(learn(holed), truth) <= 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_very_many_rows_make_no_arcs_of_unfinished_tables(seed):
+    truth = support.random_network(seed, size=7, most_states=2)
+    assert not msbnlang.compare(learn(sample(truth, rows=300_000, missing=0.4)), truth).added
+
+
 @pytest.mark.parametrize("rows", [1000, 10_000])
 def test_half_the_cells_missing_makes_no_arcs_of_noise(rows):
     random = np.random.default_rng(0)
