@@ -52,7 +52,7 @@ class Finding:
     slips: tuple[str, ...] = ()
     """Rare words that seem to be mistakes, and so are not among the states."""
     twins: tuple[str, ...] = ()
-    """States that differ only in letter case, and might be one."""
+    """States that differ only in letter case or a last zero, and might be one."""
 
 
 def examine(

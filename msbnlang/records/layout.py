@@ -158,10 +158,11 @@ def _slip(sheet: Sheet, column: int, name: str, finding: Finding) -> InputError:
 
 
 def _twins(sheet: Sheet, column: int, variable: Variable, twins: tuple[str, ...]) -> InputError:
+    difference = "letter case" if twins[0].lower() == twins[1].lower() else "spelling"
     return sheet.refuse_cells(
         column,
         np.array([cleaned(text) == twins[0] for text in sheet.columns[column].texts]),
-        f"differs from {listing(twins[1:])} only in letter case, which may have a meaning here",
+        f"differs from {listing(twins[1:])} only in {difference}, which may have a meaning here",
         f"declare the variables, listing just one of them if they are the same state: "
         f"`{declaration(variable)}`",
     )

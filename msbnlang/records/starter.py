@@ -117,7 +117,7 @@ def _sections(draft: _Draft, table: Table, path: str) -> list[str]:
             [declaration(v) for v in variables if not v.cuts and v.name not in draft.with_twins],
         ),
         *_under(
-            "Some of these states differ only in letter case. If they are the same, list just one.",
+            "Some of these states are spelled nearly alike. If they are the same, list just one.",
             [declaration(variable) for variable in variables if variable.name in draft.with_twins],
         ),
         *_under(

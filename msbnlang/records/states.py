@@ -29,6 +29,7 @@ _LADDER = (
 )
 _USUAL_WORDS = frozenset((*FLAGS, *FLAGS.values(), *_LADDER))
 _SYMBOL_LETTERS = 3
+_VERSION = re.compile(r"[0-9]+\.[12]")
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1)+", re.IGNORECASE)
 
 Spellings = dict[str, Counter[str]]
@@ -76,12 +77,16 @@ def categories_of(sheet: Sheet, column: int, seen: Spellings, missing: Sequence[
 
 
 def _twins(key: str, spellings: Spellings) -> tuple[str, ...]:
-    """The spellings of a value, if their letter case may be what tells them apart.
+    """The spellings of a value, if what tells them apart may have a meaning.
 
     Typing gives `dry`, `Dry` and `DRY`. Symbols give a column with no other value, a capital
-    within as in `mW`, or a letter beside its own capital as in `Aa`.
+    within as in `mW`, or a letter beside its own capital as in `Aa`. Versions give `1.1` and
+    `1.10`, where no other number is written in two ways.
     """
     written = tuple(sorted(spellings[key]))
+    if _VERSION.fullmatch(key) and written == (key, f"{key}0"):
+        is_tidy = all(len(ways) == 1 or _VERSION.fullmatch(at) for at, ways in spellings.items())
+        return written if is_tidy else ()
     letters = "".join(filter(str.isalpha, key))
     if len({*map(_cased_letters, written)}) < 2 or key in _USUAL_WORDS:
         return ()
@@ -136,7 +141,7 @@ def _flag_pair(keys: Collection[str]) -> tuple[str, str] | None:
 def states_of(
     spellings: Spellings, blank_state: str | None
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The states in order, and any of them that might be one but for letter case."""
+    """The states in order, and any of them that might be one value spelled in two ways."""
     twins = {key: apart for key in spellings if (apart := _twins(key, spellings))}
     merged = _one_for_each_value(spellings, blank_state)
     states = tuple(state for name in merged for state in twins.get(state_key(name), [name]))

@@ -185,6 +185,15 @@ def test_letter_case_that_may_have_a_meaning_is_not_guessed(write, tmp_path, sta
     assert named(data(path, {"Thing": states.split()})) == [[state] for state in states.split()] * 3
 
 
+def test_version_numbers_are_not_merged_but_sloppy_decimals_are(write):
+    path = write("a.csv", "\n".join(["Firmware", *["1.1", "1.9", "1.10"] * 3]))
+    with pytest.raises(InputError, match=r"differs from `1\.10` only in spelling"):
+        data(path)
+    assert data(path, {"Firmware": ["1.1", "1.9", "1.10"]}).codes[:3, 0].tolist() == [0, 1, 2]
+    sloppy = write("b.csv", "\n".join(["Gap", *["1.1", "1.5", "1.10", "1.50"] * 3]))
+    assert data(sloppy).variables["Gap"].states == ("1.1", "1.5")
+
+
 def test_categories_are_kept_as_they_are(tmp_path):
     categories, cells = ["mW", "kW", "MW", "None", "?"], ["MW", "mW", None, "?"]
     polars = pl.DataFrame({"Unit": pl.Series(cells, dtype=pl.Enum(categories))})
