@@ -37,7 +37,7 @@ _FAMILY_SIZE = 4
 _MOST_ROWS_UNPILOTED, _PILOT_SHARE = 50_000, 0.125
 _DRAWS_AFTER_PILOT = 2
 _RESTARTS, _RESTARTS_WITH_HOLES = 2, 0.5
-"""For each variable and step. With holes there are more steps, each counting afresh; but a pilot's are cheap."""
+"""For each variable and step. Holes bring more steps, each counting afresh, unless in a pilot."""
 _EFFORT_PER_RESTART, _EFFORT_PER_RESTART_AND_ROW = 2e6, 100
 """Around a hub with many states, each restart can cost as much as the whole first search."""
 

@@ -23,6 +23,7 @@ class Opening(NamedTuple):
 
 def openings(seen: float, draws: int, has_arcs: bool) -> list[Opening]:
     """For records with this share of their cells `seen`, and this many draws of each row."""
+    pruning = Opening("bd", seen ** (2 if draws > 1 else 3))
     if seen < 1 - SOME_HOLES and draws > 1:
         # Any more emphasis would make arcs of the draws' own noise.
         score, most_emphasis, powers = "bd", 2 * math.sqrt(draws), [4, 3]
@@ -34,4 +35,4 @@ def openings(seen: float, draws: int, has_arcs: bool) -> list[Opening]:
         Opening(score, 1 / max(seen**power, 1 / most_emphasis), most_parents)
         for power, most_parents in zip(powers, _MOST_PARENTS, strict=False)
     ]
-    return [*growing, Opening("bd", seen**2)]
+    return [*growing, pruning]
