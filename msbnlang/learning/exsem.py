@@ -19,9 +19,9 @@ from msbnlang.learning.families import NOBODY, Graph, Layout, parent_lists
 from msbnlang.learning.hill import ADDITIONS, NO_MOVES, Climb, best_of, hill_climb
 from msbnlang.learning.machine import Flags, Floats
 from msbnlang.learning.neighbours import related_pairs
-from msbnlang.learning.opening import SOME_HOLES, openings
 from msbnlang.learning.order import order_search
 from msbnlang.learning.rules import Space
+from msbnlang.learning.schedule import Schedule
 from msbnlang.learning.scores import ILLEGAL, Scorer
 from msbnlang.learning.scoring import Scoring
 from msbnlang.learning.smoothing import Smoothing
@@ -31,15 +31,8 @@ _MOST_ENUMERATED = 2**15
 _DRAWS_WANTED = 4096
 _INNER_TOLERANCE = 1e-6
 _MOST_STEPS, _MOST_EXACT_STEPS = 7, 50
-_LEAST_GAIN, _SLIGHT_GAIN = 1e-4, 1e-3
-_ROWS_THAT_SEE_NO_ERROR, _MOST_SAMPLED_STEPS = 5000, 12
-_FAMILY_SIZE = 4
-_MOST_ROWS_UNPILOTED, _PILOT_SHARE = 50_000, 0.125
-_DRAWS_AFTER_PILOT = 2
-_RESTARTS, _RESTARTS_WITH_HOLES = 2, 0.5
-"""For each variable and step. Holes bring more steps, each counting afresh, unless in a pilot."""
-_EFFORT_PER_RESTART, _EFFORT_PER_RESTART_AND_ROW = 2e6, 100
-"""Around a hub with many states, each restart can cost as much as the whole first search."""
+_LEAST_GAIN = 1e-4
+_PILOT_SHARE, _DRAWS_AFTER_PILOT = 0.125, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +51,12 @@ class StructuralEM:
     """One run. `graph` is the best so far, and `completed` the rows with their holes filled."""
 
     def __init__(
-        self, space: Space, method: Method, smoothing: Smoothing, random: np.random.Generator
+        self,
+        space: Space,
+        method: Method,
+        smoothing: Smoothing,
+        random: np.random.Generator,
+        is_pilot: bool = False,
     ) -> None:
         self.space, self.method, self.smoothing, self.random = space, method, smoothing, random
         self.votes: list[Floats] = []
@@ -66,7 +64,7 @@ class StructuralEM:
         self.trusts: list[Trust] = []
         rows, frame = smoothing.rows, space.frame
         self._has_holes = rows.has_holes
-        self.restarts_each = _RESTARTS_WITH_HOLES if rows.has_holes else _RESTARTS
+        self._schedule = Schedule(rows, smoothing.seen_share, is_pilot)
         self._latent = rows.unseen & ~frame.gated & [item.hidden for item in frame.variables]
         # The data can say nothing of a blank or constant column; experts and constraints still can.
         mute = rows.unvarying & ~self._latent & ~frame.gated
@@ -87,7 +85,7 @@ class StructuralEM:
 
     def run(self) -> None:
         opinions, alpha = self.method.opinions, self.method.alpha
-        if self._is_piloted:
+        if self._schedule.needs_pilot:
             self._follow_pilot()
             return
         if self._has_arcs:
@@ -105,10 +103,8 @@ class StructuralEM:
     def _follow_pilot(self) -> None:
         """Learn from a random part of the rows first, so that all of them need only a few steps."""
         rows = self.smoothing.rows.thinned(_PILOT_SHARE, self.random)
-        pilot = StructuralEM(
-            self.space, self.method, replace(self.smoothing, rows=rows), self.random
-        )
-        pilot.restarts_each = _RESTARTS
+        smoothing = replace(self.smoothing, rows=rows)
+        pilot = StructuralEM(self.space, self.method, smoothing, self.random, is_pilot=True)
         pilot.run()
         self.graph, self.votes, self.trusts = pilot.graph, pilot.votes, pilot.trusts
         layout = self.space.frame.layout(self.graph)
@@ -119,40 +115,7 @@ class StructuralEM:
 
     @property
     def _restarts(self) -> int:
-        if self.method.restarts is not None:
-            return self.method.restarts
-        # A pilot has made most of them already.
-        left = _MOST_ROWS_UNPILOTED / len(self.smoothing.rows) if self._is_piloted else 1
-        return math.ceil(self.restarts_each * len(self.graph) * left)
-
-    @property
-    def _is_piloted(self) -> bool:
-        return self._has_holes and len(self.smoothing.rows) > _MOST_ROWS_UNPILOTED
-
-    @property
-    def _has_few_holes(self) -> bool:
-        return self.smoothing.seen_share >= 1 - SOME_HOLES
-
-    @property
-    def _sampled_steps(self) -> int:
-        """Of parameter EM, between two searches.
-
-        Each leaves a share of the tables' error, which the search mistakes for arcs if there are
-        rows enough to see it.
-        """
-        left = min(max(1 - self.smoothing.seen_share**_FAMILY_SIZE, 0.01), 0.99)
-        surplus = max(self.smoothing.rows.total / _ROWS_THAT_SEE_NO_ERROR, 1)
-        steps = round(math.log(surplus) / -math.log(left**2)) + (not self._has_few_holes)
-        return min(steps, _MOST_SAMPLED_STEPS)
-
-    @property
-    def _least_gain(self) -> float:
-        """Of a search, for another step to be worth its while."""
-        # With few holes, a change that is slight for each row leaves the next draws as they were.
-        slight = (
-            _SLIGHT_GAIN * len(self.smoothing.rows) * (self._is_piloted and self._has_few_holes)
-        )
-        return _LEAST_GAIN + self._completions.noise + slight
+        return self._schedule.restarts if self.method.restarts is None else self.method.restarts
 
     def judge_experts(self) -> Evidence:
         evidence = weigh_pairs(self._assess(self.graph), self.allowed)
@@ -186,7 +149,7 @@ class StructuralEM:
     def _open_up(self) -> None:
         if self.method.search != "order" or not self._has_holes:
             return
-        steps = openings(self.smoothing.seen_share, self._completions.draws, self._has_arcs)
+        steps = self._schedule.openings(self._completions.draws, self._has_arcs)
         for step in progress.track(steps, "Learning", len(steps)):
             scorer = self.scoring.emphasised(step.emphasis).scorer(step.score, self._prior("bd"))
             if step.most_parents:
@@ -205,7 +168,7 @@ class StructuralEM:
         ]
         if not self._has_holes and self.method.search != "order":
             steps = 1
-        climb = None
+        climb, least_gain = None, _LEAST_GAIN + self._completions.noise + self._schedule.slight_gain
         for step in progress.track(range(steps), "Learning"):
             if step and self._has_holes:
                 self._parameter_em()
@@ -214,7 +177,7 @@ class StructuralEM:
             before = hill_climb(scorer, self.graph, NO_MOVES, known=climb)
             climb = self._search(scorer, experts_graphs, restarts, before)
             self.graph = climb.graph
-            if climb.score < before.score + self._least_gain:
+            if climb.score < before.score + least_gain:
                 return
 
     def _prior(self, score: str) -> Floats:
@@ -235,7 +198,7 @@ class StructuralEM:
         best = best_of(climbs)
         if self.method.search == "hill":
             return best
-        usual = _EFFORT_PER_RESTART + _EFFORT_PER_RESTART_AND_ROW * len(self.completed)
+        usual = self._schedule.effort_per_restart(len(self.completed))
         effort = usual if self.method.restarts is None else math.inf
         return order_search(scorer, best, self._related, restarts, self.random, effort)
 
@@ -249,7 +212,7 @@ class StructuralEM:
             em = ParameterEM(layout, self.smoothing, self.random)
             counts = em.converge(em.first_counts() if afresh else counts, _INNER_TOLERANCE)
         else:
-            for _ in range(self._sampled_steps):
+            for _ in range(self._schedule.sampled_steps):
                 completed = self._completions.complete(layout, prior.log_tables(counts))
                 counts = count_seen(layout, completed)
         self._complete(layout, prior.log_tables(counts))
