@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -18,8 +19,8 @@ from msbnlang.learning.smoothing import Smoothing, TablePrior
 _MOST_STEPS = 1000
 _LEAST_KEPT = 0.25
 """The share of a count that a leap must leave."""
-_SAMPLED_STEPS, _SAMPLED_STEPS_IN_A_SEARCH = 16, 4
-_MOST_WORK, _MOST_WORK_IN_A_SEARCH = 2e8, 2e7
+_SAMPLED_STEPS, _SAMPLED_STEPS_IN_A_SEARCH = 16, 6
+_MOST_WORK, _MOST_WORK_IN_A_SEARCH = 2e8, 5e6
 """In cells that exact inference may visit in one step."""
 _MOST_WORK_IF_UNSEEN = 2e9
 """Sampling mixes badly through gates and hidden variables, so there exactness is worth a wait."""
@@ -104,18 +105,18 @@ class ParameterEM:
         """The expected counts once a step promises less than `tolerance` of the objective."""
         if not self._expectation:
             return count_seen(self.layout, self._rows)
-        steps = self.steps(counts, prior or self.prior)
-        if not self.exact:
-            count = self._sampled_steps
-            sampled = progress.track(islice(steps, count), "Fitting", count)
-            later = [step.counts for step in islice(sampled, count // 2, None)]
-            return np.asarray(np.mean(later, axis=0))
         if self._latent.any():
             tolerance = min(tolerance, _LATENT_TOLERANCE)
-        for step in progress.track(islice(steps, _MOST_STEPS), "Fitting"):
+        most = _MOST_STEPS if self.exact else self._sampled_steps
+        later: deque[Floats] = deque(maxlen=1 if self.exact else most // 2)
+        for step in progress.track(
+            islice(self.steps(counts, prior or self.prior), most), "Fitting"
+        ):
             if step.promise <= tolerance * abs(step.objective):
-                break
-        return step.counts
+                return step.counts
+            later.append(step.counts)
+        # Sampling's own noise can keep the promise up; a mean has less of it.
+        return np.asarray(np.mean(later, axis=0))
 
 
 def _leap(last_counts: Floats, last_move: Floats, counts: Floats, move: Floats) -> Floats:

@@ -14,7 +14,7 @@ from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Variable
 
 _MOST_COMPLETIONS = 64
-_WORK_OF_SAMPLING_A_ROW = 5000
+_WORK_OF_SAMPLING_A_ROW = 2000
 _DRAWS_WANTED = 4096
 _BURN_IN = 2
 
