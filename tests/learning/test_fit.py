@@ -37,7 +37,7 @@ def test_a_state_that_the_data_lacks_stays_with_the_overall_frequencies():
     assert nodes["Trip"].support.tolist() == [500, 500, 0]
 
 
-@pytest.mark.parametrize(("smoothing", "slack"), [(0, 0.001), ("auto", 0.003)])
+@pytest.mark.parametrize(("smoothing", "slack"), [(0, 0.001), (1, 0.002), ("auto", 0.003)])
 def test_rows_with_a_hole_count(smoothing, slack):
     fitted = fit(WEAR_TRIP, WEAR, smoothing=smoothing)
     assert fitted.learning.rows == 1000
@@ -68,6 +68,8 @@ def test_a_failure_never_seen_is_rare_but_not_impossible(smoothing):
     chances = fit(WEAR_TRIP, log, smoothing=smoothing).nodes["Trip"].table[:, 1]
     assert chances @ [300, 65] == pytest.approx(0.5, rel=0.05)
     assert all(0.1 / 365 < chance < 0.5 / 65 for chance in chances)
+    if smoothing == 1:
+        np.testing.assert_allclose(chances, 0.5 / 365, rtol=0.05)
 
 
 def test_a_hidden_cause_leaves_its_symmetric_start():

@@ -75,6 +75,8 @@ def test_a_saved_network_still_has_intervals(learned, tmp_path):
     msbnlang.write(network, tmp_path / "n.json")
     saved = msbnlang.assess(msbnlang.read(tmp_path / "n.json"), TRIP, bootstrap=200)
     assert saved.uncertainty.method == "tables"
+    # Two draws, each with the binomial's width of 0.065.
+    assert width(saved.interval) == pytest.approx(0.065 * 2**0.5, rel=0.25)
     resampled = msbnlang.assess(network, TRIP, bootstrap=200)
     assert width(saved.interval) == pytest.approx(width(resampled.interval), rel=0.25)
 
