@@ -107,36 +107,52 @@ def _find_centre(
             elif kind == _WITHOUT_FIRST:
                 scratch.kindred[cell] = centre[cell]
             centre[cell] = own[state] if kind == _OWN else 1 / states if kind == _EVEN else 0.0
-    if kind != _KINDRED:
+    if kind < _KINDRED:
+        return
+    if kind >= _WITHOUT_FIRST:
         first += kind - _WITHOUT_FIRST
-        end = first + (kind > _KINDRED)
+        end = first + 1
     for entry in range(first, end):
-        stride, values = families.strides[entry], families.states[families.members[entry]]
-        _add_pooled(counts, states, stride, values, kind == _KINDRED, end - first, scratch)
+        _add_pooled(families, entry, counts, states, kind, end - first, scratch)
 
 
 @inner
 def _add_pooled(
-    counts: Floats, states: int, stride: int, values: int, alone: bool, parts: int, scratch: Scratch
+    families: Families,
+    entry: int,
+    counts: Floats,
+    states: int,
+    kind: int,
+    parts: int,
+    scratch: Scratch,
 ) -> None:
     """Add one part to the centre: each row's chances by the other rows of its pool.
 
-    A pool's rows agree in one parent `alone`, or else in all the others.
+    A pool's rows agree in the parent at `entry` if they are kindred, or else in all the others.
     """
+    stride, values = families.strides[entry], families.states[families.members[entry]]
     pools = scratch.pools
     for cell in range(len(counts)):
         pools[cell] = 0.0
-    for is_counted in (False, True):
-        for start in range(0, len(counts), states):
-            offset = start // stride % values * stride
-            pool, total = offset if alone else start - offset, _POOL_STRENGTH
-            for state in range(states):
-                pools[pool + state] += 0.0 if is_counted else counts[start + state]
-                total += pools[pool + state] - counts[start + state]
-            for state in range(states if is_counted else 0):
-                others = max(pools[pool + state] - counts[start + state], 0.0)
-                smoothed = others + _POOL_STRENGTH * scratch.kindred[start + state]
-                scratch.centre[start + state] += smoothed / total / parts
+    for start in range(0, len(counts), states):
+        pool = _pool_of(start, stride, values, kind)
+        for state in range(states):
+            pools[pool + state] += counts[start + state]
+    for start in range(0, len(counts), states):
+        pool, total = _pool_of(start, stride, values, kind), _POOL_STRENGTH
+        for state in range(states):
+            total += pools[pool + state] - counts[start + state]
+        for state in range(states):
+            others = max(pools[pool + state] - counts[start + state], 0.0)
+            smoothed = others + _POOL_STRENGTH * scratch.kindred[start + state]
+            scratch.centre[start + state] += smoothed / total / parts
+
+
+@inner
+def _pool_of(start: int, stride: int, values: int, kind: int) -> int:
+    """The first cell of the first row that is pooled with the row at `start`."""
+    offset = start // stride % values * stride
+    return offset if kind == _KINDRED else start - offset
 
 
 @inner

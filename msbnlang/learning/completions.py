@@ -63,11 +63,10 @@ class Enumerated:
             cells = families.strides[entries] @ columns[families.members[entries]]
             log_chances += log_tables[table_start + cells]
         log_chances -= np.repeat(np.logaddexp.reduceat(log_chances, self._start), self._counts)
-        self._completed = replace(self._filled, weights=self._filled.weights * np.exp(log_chances))
-        return self._completed
+        return replace(self._filled, weights=self._filled.weights * np.exp(log_chances))
 
-    def sample(self) -> Sample:
-        return plain_sample(self._completed)
+    def sample(self, completed: Rows) -> Sample:
+        return plain_sample(completed)
 
 
 class Batches(NamedTuple):
@@ -111,16 +110,15 @@ class Drawn:
         if not self._tiles:
             return self._filled
         group, tables = new_group(layout.families, _BLOCK, whole=False), np.exp(log_tables)
-        for start, holes in self._tiles:
+        for tile in self._tiles:
             _draw(
-                layout.families, tables, group, Tile(start, holes.copy()),
+                layout.families, tables, group, tile.copy(),
                 self._batches, self._filled.columns, self._stream,
             )  # fmt: skip
         return self._filled
 
-    def sample(self) -> Sample:
-        """Of the last completion."""
-        return self._packer.sample() if self._packer else plain_sample(self._filled)
+    def sample(self, completed: Rows) -> Sample:
+        return self._packer.sample(completed) if self._packer else plain_sample(completed)
 
 
 def _as_they_are(weights: Floats) -> tuple[Ints, Floats]:

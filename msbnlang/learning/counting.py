@@ -69,7 +69,7 @@ class Packer:
     """For rows that fill whole words, each of one weight but for padding that weighs nothing."""
 
     def __init__(self, rows: Rows, unit: float) -> None:
-        self._rows, self._unit, self._first_state = rows, unit, starts(rows.states)
+        self._unit, self._first_state = unit, starts(rows.states)
         self._real = np.packbits(rows.weights > 0).view(np.int64)
         words = len(self._real)
         self._shifts = empty_sets(1, words + -words % LANES)[0]
@@ -81,9 +81,9 @@ class Packer:
         parts = (packed[part] for part in chunks(len(packed), _BITS_AT_ONCE / len(rows)))
         self._parts = [(some, owners[some], codes[some, None]) for some in parts]
 
-    def sample(self) -> Sample:
-        """Of the rows as they are now."""
-        rows, bits = self._rows, empty_sets(self._first_state[-1], len(self._shifts))
+    def sample(self, rows: Rows) -> Sample:
+        """Of the same rows, whatever their cells hold now."""
+        bits = empty_sets(self._first_state[-1], len(self._shifts))
         for some, owners, codes in self._parts:
             has_state = np.packbits(rows.columns.take(owners, axis=0) == codes, axis=1)
             bits[some, : len(self._real)] = has_state.view(np.int64) & self._real

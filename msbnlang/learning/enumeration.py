@@ -47,9 +47,9 @@ class Enumeration:
     def expect(self, log_tables: Floats) -> tuple[Floats, float]:
         counts, tables = self._settled.copy(), np.exp(log_tables)
         log_likelihood = float((counts * log_tables).sum())
-        for start, holes in self._tiles:
+        for tile in self._tiles:
             log_likelihood += _count_groups(
-                self._families, tables, self._group, Tile(start, holes.copy()),
+                self._families, tables, self._group, tile.copy(),
                 self._rows.columns, self._rows.weights, counts,
             )  # fmt: skip
         return counts, log_likelihood
@@ -95,8 +95,9 @@ def _mark_wide(families: Families, group: Group, tile: Tile, wide: Flags) -> Non
             completions = gather(families, group, tile, variable)
             if not completions:
                 break
-            for index in range(group.sizes[ROWS] if completions > group.most_completions else 0):
-                wide[group.rows[index]] = True
+            if completions > group.most_completions:
+                for index in range(group.sizes[ROWS]):
+                    wide[group.rows[index]] = True
 
 
 @kernel

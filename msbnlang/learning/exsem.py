@@ -79,7 +79,7 @@ class StructuralEM:
         self._completions = Enumerated(rows) if self._exact else Drawn(rows, _DRAWS_WANTED, random)
         independent = smoothing.no_arcs, np.log(smoothing.frequencies)
         self.completed = self._completions.complete(*independent)
-        self.scoring = Scoring(space, smoothing, self._completions.sample())
+        self.scoring = Scoring(space, smoothing, self._completions.sample(self.completed))
         self.start = self._starting_arcs()
         self.graph = self.scoring.legal_part(self.start & self.allowed)
 
@@ -219,4 +219,4 @@ class StructuralEM:
 
     def _complete(self, layout: Layout, log_tables: Floats) -> None:
         self.completed = self._completions.complete(layout, log_tables)
-        self.scoring = self.scoring.of(self._completions.sample())
+        self.scoring = self.scoring.of(self._completions.sample(self.completed))

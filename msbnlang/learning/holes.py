@@ -37,6 +37,10 @@ class Tile(NamedTuple):
     holes: Ints
     """(variables, words): the rows in which a variable has a hole, as bits."""
 
+    def copy(self) -> Tile:
+        """For one pass, since `gather` takes the holes out."""
+        return Tile(self.start, self.holes.copy())
+
 
 class Group(NamedTuple):
     """Scratch space for one group of holes at a time."""
@@ -59,9 +63,9 @@ class Group(NamedTuple):
     """(entries, 2): the families' other members with their strides, family after family."""
     given_end: Indices
     first_cells: Indices
-    """For each family, the row's cell if the holes are in their first states."""
+    """For each family, the row's cell within its table, with the holes in their first states."""
     offsets: Indices
-    """(completions, families), flat: how far from that cell a completion lies."""
+    """(completions, families), flat: what a completion and the table's start add to that."""
     states: Codes
     """(completions, holes), flat."""
     chances: Floats

@@ -36,7 +36,7 @@ class _Draft:
     missing: set[str] = field(default_factory=set)
     """The words found among measurements, and the seeming slips among states."""
     with_twins: set[str] = field(default_factory=set)
-    """The variables with states that differ only in letter case."""
+    """The variables with states that might be one value spelled in two ways."""
 
 
 def starter_spec(data_path: Path, spec_path: Path) -> str:

@@ -49,11 +49,11 @@ class Case:
         return np.concatenate([self.family(members).ravel() for members in families])
 
     def scores(self, completions, score, parents):
-        completions.complete(self.layout, self.log_tables)
+        completed = completions.complete(self.layout, self.log_tables)
         scoring = Scoring(
             Space(self.frame, Constraints(), None),
             Smoothing(self.frame, self.rows, 0),
-            completions.sample(),
+            completions.sample(completed),
         )
         scorer = scoring.scorer(score, np.zeros((len(parents), len(parents))))
         return hill_climb(scorer, graph_of(parents, 17), NO_MOVES).scores
