@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from msbnlang.model.learning import Learning
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Arc, Variable
 
 GateKind = Literal["and", "or", "not", "xor", "atleast", "noisy_or", "exponential"]
@@ -86,6 +87,7 @@ class Network:
     description: str = ""
     learning: Learning | None = None
     recipe: Recipe | None = None
+    timeline: Timeline | None = None
 
     @cached_property
     def variables(self) -> Mapping[str, Variable]:

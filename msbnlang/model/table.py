@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from msbnlang.diagnostics import Diagnostic, InputError, listing, nearest, refus
 from msbnlang.model.audit import Audit
 from msbnlang.model.matching import Matcher, claims, state_key
 from msbnlang.model.spelling import spell_name
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 MISSING = -1
@@ -34,6 +35,18 @@ class Table:
     """What was found on reading the records; None for those that were sampled."""
     resampled: bool = False
     """True of a bootstrap sample, in which a repeated row is no further evidence."""
+    readings: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    """The numbers of each variable that is `measured` or has cuts, with NaN for a hole.
+
+    The codes of a `measured` variable are all MISSING until its cuts are learned.
+    """
+    times: NDArray[np.datetime64] | NDArray[np.float64] | None = None
+    """Each row's time: `datetime64[us]`, or plain numbers. NaT or NaN where it is blank."""
+    assets: NDArray[np.int32] | None = None
+    """Each row's `group`, as an index into `asset_labels`, or MISSING."""
+    asset_labels: tuple[str, ...] = ()
+    timeline: Timeline | None = None
+    """Set if the rows are the periods of a history."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -44,6 +57,9 @@ class Table:
             codes=self.codes[rows],
             weights=None if self.weights is None else self.weights[rows],
             blocks=None if self.blocks is None else self.blocks[rows],
+            readings={name: column[rows] for name, column in self.readings.items()},
+            times=None if self.times is None else self.times[rows],
+            assets=None if self.assets is None else self.assets[rows],
         )
 
 
