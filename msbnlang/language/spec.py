@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msbnlang.diagnostics import Diagnostic, Word
 from msbnlang.model.declarations import Declarations
-from msbnlang.settings.step import Step
-
-
-@dataclass(frozen=True)
-class PlannedStep:
-    name: Word
-    step: Step[Any]
-    settings: Mapping[str, Any]
-    """As written, ready for `Step.bind`. The path after `from` is the setting `source`."""
+from msbnlang.settings.step import PlannedStep
 
 
 @dataclass(frozen=True)

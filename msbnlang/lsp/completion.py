@@ -123,9 +123,8 @@ class _Completion:
             return _keywords(statement_keywords())
         match written[0]:
             case "var" | "hidden" if previous == ":":
-                return _names(
-                    (each.name for each in self.analysis.program.each(syntax.States)), "states"
-                )
+                sets = [each.name for each in self.analysis.program.each(syntax.States)]
+                return _names(sets, "states") + _keywords(["measured"] * ("measured" not in sets))
             case "emit" if "as" in written[2:]:
                 return self._formats(written[1])
             case "emit" if previous in ("emit", ","):

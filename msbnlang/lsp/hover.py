@@ -63,7 +63,8 @@ def setting_help(setting: Setting) -> str:
 
 
 def show_states(variable: Variable) -> str:
-    return f"{{{_listed(map(spell_state, variable.states))}}}"
+    states = _listed(map(spell_state, variable.states))
+    return "measured" if variable.measured else f"{{{states}}}"
 
 
 def _about_variable(variable: Variable, analysis: Analysis) -> Iterator[str]:

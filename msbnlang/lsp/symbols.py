@@ -11,10 +11,10 @@ from msbnlang.language.checker.arcs import names_in
 from msbnlang.language.checker.gates import inputs_of
 from msbnlang.language.checker.networks import mentions
 from msbnlang.language.checker.values import words_in
-from msbnlang.language.spec import PlannedStep
 from msbnlang.language.syntax import Token
 from msbnlang.settings.kinds import Choice, Kind, ListOf, MapOf, Scope
 from msbnlang.settings.references import Reference, StateMap, VariableName, variables_in
+from msbnlang.settings.step import PlannedStep
 
 Role = Literal["variable", "state", "state set", "subnet", "result", "file", "step", "setting"]
 

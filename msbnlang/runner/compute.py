@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Any
 
 from msbnlang.diagnostics import InputError, InputWarning, Span, pass_on, recording_warnings
-from msbnlang.language.spec import PlannedStep, Spec
+from msbnlang.language.spec import Spec
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
-from msbnlang.settings.step import Arguments
+from msbnlang.settings.step import Arguments, PlannedStep
 
 Perform = Callable[[PlannedStep, Arguments], Any]
 
@@ -38,7 +38,7 @@ def compute(spec: Spec, perform: Perform = perform_step) -> Run:
     for planned in spec.steps:
         name = str(planned.name)
         with pointing_at(planned.name.span):
-            arguments[name] = planned.step.bind(planned.settings, named, declarations)
+            arguments[name] = planned.bind(named, declarations)
             results[name] = named[name] = perform(planned, arguments[name])
     return Run(results, arguments, declarations, spec.inputs)
 

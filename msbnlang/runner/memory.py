@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from msbnlang.language.spec import PlannedStep
 from msbnlang.model.table import Table
 from msbnlang.runner.compute import perform_step
-from msbnlang.settings.step import Arguments
+from msbnlang.settings.step import Arguments, PlannedStep
 
 
 class Memory:

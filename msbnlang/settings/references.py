@@ -123,7 +123,10 @@ class VariableName(Text):
 
 
 class StateMap(MapOf):
-    """`{Variable: state}`, over the variables of an earlier setting."""
+    """`{Variable: state}`, over the variables of an earlier setting.
+
+    A measurement whose cuts are not learned yet takes any value, to be checked once they are.
+    """
 
     def __init__(self, of: str) -> None:
         super().__init__(VariableName(of), Text())
@@ -135,4 +138,6 @@ class StateMap(MapOf):
     def entry(self, key: Any, value: Any, *, scope: Scope) -> tuple[str, Any]:
         name, state = super().entry(key, value, scope=scope)
         known = variables_in(scope, self.of)
-        return name, state if known is None else declared_state(known[name], value)
+        if known is None or known[name].measured:
+            return name, state
+        return name, declared_state(known[name], value)

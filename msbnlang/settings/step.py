@@ -5,10 +5,11 @@ Checking, "did you mean", editor completion and the reference page all come from
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from msbnlang.diagnostics import Diagnostic, InputError, Word, refuse, span_of, suggest
@@ -19,6 +20,8 @@ from msbnlang.settings.references import Outline
 
 R = TypeVar("R")
 Arguments = Mapping[str, Any]
+Implication = Callable[[str, Sequence["PlannedStep"]], Any]
+"""From a step's name and all the spec's steps, a value as it would be written, or None."""
 REQUIRED: Any = inspect.Parameter.empty
 
 
@@ -31,6 +34,8 @@ class Setting:
     help: str
     declared: Callable[[Declarations], Any] | None = None
     """Its default inside a spec, drawn from the declarations."""
+    implied: Implication | None = None
+    """Its default inside a spec, drawn from the other steps. One that does not fit is ignored."""
     default: Any = REQUIRED
     """Filled in from the signature."""
 
@@ -57,16 +62,12 @@ class Step(Generic[R]):
         positional = self._signature.bind_partial(*inputs).arguments
         return self.function(**self.bind(dict(**positional, **settings)))
 
-    def references(self, written: Arguments) -> list[Word]:
-        """The names that must be computed before this step."""
-        kinds = {name: setting.kind for name, setting in self.settings.items() if setting.kind}
-        return [n for key in written if key in kinds for n in kinds[key].references(written[key])]
-
     def bind(
         self,
         written: Arguments,
         named: Mapping[str, Any] | None = None,
         declarations: Declarations | None = None,
+        implied: Arguments | None = None,
     ) -> dict[str, Any]:
         """Every argument, checked and with defaults filled in, or one error with all the faults.
 
@@ -86,6 +87,10 @@ class Step(Generic[R]):
         arguments: dict[str, Any] = {}
         scope = Scope(named or {}, arguments)
         for name, setting in self.settings.items():
+            if implied and name in implied and setting.kind:
+                with contextlib.suppress(InputError):
+                    arguments[name] = setting.kind.convert(implied[name], scope)
+                    continue
             try:
                 value = written.get(name) if name in known else None
                 arguments[name] = self._argument(name, setting, value, scope, declarations)
@@ -109,6 +114,36 @@ class Step(Generic[R]):
             raise refuse(f"`{self.name}` needs `{name}`", f"add `{name} = ...`: {setting.help}")
         value = setting.default if value is None else value
         return setting.kind.convert(value, scope) if setting.kind and value is not None else value
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    """A step as a spec writes it."""
+
+    name: Word
+    step: Step[Any]
+    settings: Arguments
+    """As written. The path after `from` is the setting `source`."""
+    implied: Arguments = field(default_factory=dict)
+    """What the other steps imply for the settings that are not written."""
+
+    def among(self, steps: Sequence[PlannedStep]) -> PlannedStep:
+        implied = {
+            name: value
+            for name, setting in self.step.settings.items()
+            if setting.implied and name not in self.settings
+            if (value := setting.implied(self.name, steps)) is not None
+        }
+        return replace(self, implied=implied)
+
+    def references(self) -> list[Word]:
+        """The names that must be computed before this step."""
+        kinds = {name: setting.kind for name, setting in self.step.settings.items() if setting.kind}
+        values = {**self.implied, **self.settings}
+        return [n for key in values if key in kinds for n in kinds[key].references(values[key])]
+
+    def bind(self, named: Mapping[str, Any], declarations: Declarations) -> dict[str, Any]:
+        return self.step.bind(self.settings, named, declarations, self.implied)
 
 
 def _about(setting: str, fault: Diagnostic, key: str | None) -> Diagnostic:

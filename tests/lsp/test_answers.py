@@ -46,7 +46,7 @@ def offered(typed):
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("var Wear: ", ["Flag"]),
+        ("var Wear: ", ["Flag", "measured"]),
         ("subnet Other {Silt, ", VARIABLES),
         ("expert bob on ", ["Unit", *VARIABLES]),
         ("expert bob {\n  Silt -> Te^\n}\nvar Late: Flag", [*VARIABLES, "Late"]),

@@ -41,7 +41,7 @@ def check_written_network(
     written, parents = _structure(body, cpts, findings)
     tables, gates = Tables(variables, findings), dict[str, Gate | None]()
     for cpt in cpts:
-        if all(member in held for member in (cpt.name, *cpt.parents, *_parents_of(cpt))):
+        if _has_states((cpt.name, *cpt.parents, *_parents_of(cpt)), held, findings):
             if isinstance(cpt.body, syntax.Gate):
                 gates[cpt.name] = check_gate(cpt.name, cpt.body, variables, findings)
             else:
@@ -71,6 +71,18 @@ def mentions(body: Body) -> Iterator[Token]:
             yield from item.parents
             if isinstance(item.body, syntax.Gate):
                 yield from _parents_of(item)
+
+
+def _has_states(family: Sequence[Token], held: Mapping[str, Variable], findings: Findings) -> bool:
+    for member in family:
+        if member not in held:
+            return False
+        if held[member].measured:
+            message = f"`{member}` is `measured`, so it has no states until they are learned"
+            help = "write only its arcs, or declare its states: `{low, high} cuts [70]`"
+            findings.error(member, message, help)
+            return False
+    return True
 
 
 def _is_broken(body: Body) -> bool:

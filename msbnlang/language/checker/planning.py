@@ -7,12 +7,12 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.program import Program
 from msbnlang.language.checker.values import settings_of
 from msbnlang.language.parsing.explain import unknown_statement
-from msbnlang.language.spec import PlannedStep
 from msbnlang.language.syntax import Token, make_token
 from msbnlang.language.workspace import Workspace, named_path
 from msbnlang.model.declarations import Declarations
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import File
+from msbnlang.settings.step import PlannedStep
 from msbnlang.steps import find_step
 
 
@@ -56,7 +56,7 @@ def recorded_variables(program: Program) -> dict[str, Variable]:
 
 
 def _variables_of(data: PlannedStep, workspace: Workspace) -> dict[str, Variable]:
-    arguments = data.step.bind(data.settings, {}, Declarations())
+    arguments = data.bind({}, Declarations())
     variables = workspace.read(
         arguments["source"],
         lambda _: data.step.function(**arguments).variables,

@@ -15,8 +15,8 @@ from msbnlang.language.checker.findings import Findings, show_cycle
 from msbnlang.language.checker.planning import planned_step
 from msbnlang.language.checker.program import Program
 from msbnlang.language.checker.values import words_in
-from msbnlang.language.spec import PlannedStep
 from msbnlang.settings.references import Outline
+from msbnlang.settings.step import PlannedStep
 
 # Each fault looks through every name for a near one.
 _MOST_FAULTY_STEPS = 100
@@ -36,9 +36,11 @@ def check_steps(program: Program, declared: Declared) -> Plan:
         for each in program.each(syntax.Step)
         if (planned := planned_step(each, program)) and declared.places.get(each.name) is each.name
     }
+    every = [planned for _, planned in written.values()]
+    written = {name: (each, planned.among(every)) for name, (each, planned) in written.items()}
     plan.named |= {name: Outline(planned.step.result) for name, (_, planned) in written.items()}
     uses = {
-        name: [used for used in planned.step.references(planned.settings) if used in written]
+        name: [used for used in planned.references() if used in written]
         for name, (_, planned) in written.items()
     }
     _report_cycles(uses, findings)
@@ -51,7 +53,7 @@ def check_steps(program: Program, declared: Declared) -> Plan:
         plan.steps.append(planned)
         with findings.catching(statement.name):
             try:
-                arguments = planned.step.bind(planned.settings, plan.named, declared.declarations)
+                arguments = planned.bind(plan.named, declared.declarations)
                 plan.named[name] = planned.step.outline(arguments)
             except InputError as error:
                 faulty += 1

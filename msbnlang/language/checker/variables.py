@@ -16,6 +16,8 @@ from msbnlang.language.syntax import Token
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.variable import Variable
 
+MEASURED = "measured"
+
 
 def check_variables(program: Program) -> tuple[dict[str, Variable], dict[str, Token]]:
     """The variables that are sound, and where each, sound or not, is declared."""
@@ -23,14 +25,16 @@ def check_variables(program: Program) -> tuple[dict[str, Variable], dict[str, To
     variables: dict[str, Variable] = {}
     places: dict[str, Token] = {}
     for var in program.each(syntax.Var):
-        states = _states_of(var, state_sets, findings)
+        measured = var.states == MEASURED and MEASURED not in state_sets
+        states = _no_states(var, findings) if measured else _states_of(var, state_sets, findings)
         cuts = _cuts(var.cuts, states, findings) if var.cuts and states else ()
         description, hidden = str(var.description or ""), var.keyword == "hidden"
         for name in var.names:
             if not findings.declare(name, "variable", places):
                 continue
-            if states:
-                variables[str(name)] = Variable(str(name), states, cuts, description, hidden)
+            if states or measured:
+                key = str(name)
+                variables[key] = Variable(key, states, cuts, description, hidden, measured)
             else:
                 findings.excused.add(name)
     if places:
@@ -53,6 +57,16 @@ def _state_sets(program: Program) -> dict[str, tuple[str, ...]]:
     }
 
 
+def _no_states(var: syntax.Var, findings: Findings) -> tuple[str, ...]:
+    if var.keyword == "hidden":
+        message = "a hidden variable has no readings to learn cuts from"
+        findings.error(var.states, message, "list its states, as in `{low, high}`")
+    elif var.cuts:
+        help = "remove `cuts`, or name the states: `{low, high} cuts [70]`"
+        findings.error(var.cuts.opening, "the cuts of a `measured` variable are learned", help)
+    return ()
+
+
 def _states_of(
     var: syntax.Var, state_sets: dict[str, tuple[str, ...]], findings: Findings
 ) -> tuple[str, ...]:
@@ -60,7 +74,7 @@ def _states_of(
         return _states(var.names[0], var.states, findings)
     if var.states not in state_sets:
         example = f"declare it: `states {spell_name(var.states)} {{no, yes}}`"
-        findings.unknown(var.states, "state set", state_sets, example)
+        findings.unknown(var.states, "state set", [*state_sets, MEASURED], example)
     return state_sets.get(var.states, ())
 
 

@@ -80,13 +80,16 @@ def _size(network: Network) -> str:
 def _variable_changes(
     old: Mapping[str, Variable], new: Mapping[str, Variable], within: str
 ) -> Iterator[Change]:
-    states = [{name: each.states for name, each in side.items()} for side in (old, new)]
+    states = [
+        {name: "measured" if each.measured else each.states for name, each in side.items()}
+        for side in (old, new)
+    ]
     yield from entries(states[0], states[1], within, "variable", same=lambda *_: True)
     for name in sorted(name for name in old if name in new and old[name] != new[name]):
         before, after = old[name], new[name]
         # The order of states means something only beside cuts.
         if set(before.states) != set(after.states) or (before.cuts and after.cuts):
-            yield from value_change(before.states, after.states, within, "states", name)
+            yield from value_change(states[0][name], states[1][name], within, "states", name)
         for what in ("cuts", "description", "hidden"):
             yield from value_change(getattr(before, what), getattr(after, what), within, what, name)
 
