@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,7 +26,7 @@ Files = Mapping[str, str | bytes]
 @dataclass(frozen=True)
 class Format:
     help: str
-    kinds: tuple[str, ...] = ()
+    kinds: Container[str] = ()
     """The kinds of result that it can write."""
     write: Callable[[str, Run], Files] | None = None
     """Writes the named result of a run."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from msbnlang.formats import Files, Format
+from msbnlang.formats.results import Kinds
 from msbnlang.model.matching import state_key
 from msbnlang.model.run import Run
 from msbnlang.model.table import MISSING, Table
@@ -76,6 +77,6 @@ def _unused(choices: Iterable[str], taken: Iterable[str]) -> str:
 
 FORMAT = Format(
     "rows, for a spreadsheet",
-    kinds=("table", "query", "assess", "validate", "experiment"),
+    kinds=Kinds(("table",), lambda view: view.has_rows),
     write=write,
 )

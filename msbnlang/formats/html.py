@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from msbnlang.formats import Files, Format
+from msbnlang.formats.results import Kinds
 from msbnlang.model.run import Run
 
 
@@ -14,6 +15,6 @@ def write(name: str, run: Run) -> Files:
 
 FORMAT = Format(
     "a report to send, on one self-contained page",
-    kinds=("network", "assess", "query", "compare", "validate", "experiment", "table"),
+    kinds=Kinds(("network", "table")),
     write=write,
 )

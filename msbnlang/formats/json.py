@@ -7,20 +7,20 @@ from pathlib import Path
 from msbnlang import limits
 from msbnlang.files import read_source
 from msbnlang.formats import Files, Format
-from msbnlang.formats.support.templating import render_template
+from msbnlang.formats.writers.templating import render_template
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 
 
 def read(path: Path) -> Network:
-    from msbnlang.formats.support.network_document import read_document
+    from msbnlang.formats.document.network_document import read_document
 
     return read_document(read_source(path, limits.MODEL_BYTES))
 
 
 def write(name: str, run: Run) -> Files:
-    from msbnlang.formats.support.json_text import laid_out
-    from msbnlang.formats.support.network_document import network_document
+    from msbnlang.formats.document.json_text import laid_out
+    from msbnlang.formats.document.network_document import network_document
 
     result = run[name]
     document = network_document(result) if isinstance(result, Network) else result.document()
@@ -30,9 +30,9 @@ def write(name: str, run: Run) -> Files:
     return {"json": text}
 
 
-FORMAT = Format(
-    "strict JSON, for other programs",
-    ("network", "query", "assess", "compare", "validate", "experiment"),
-    write,
-    read,
-)
+class _AllButRecords:
+    def __contains__(self, kind: object) -> bool:
+        return kind != "table"
+
+
+FORMAT = Format("strict JSON, for other programs", _AllButRecords(), write, read)

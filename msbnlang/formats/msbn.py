@@ -7,9 +7,9 @@ from itertools import product
 
 from msbnlang.diagnostics import warn
 from msbnlang.formats import Files, Format
-from msbnlang.formats.support.entries import bounds_entry
-from msbnlang.formats.support.spec_layout import Atom, Group, Item, Numbers, Piece, laid_out
-from msbnlang.formats.support.tables import check_size, rows_of
+from msbnlang.formats.document.entries import bounds_entry
+from msbnlang.formats.writers.spec_layout import Atom, Brackets, Item, Numerals, Piece, laid_out
+from msbnlang.formats.writers.tables import check_size, rows_of
 from msbnlang.model.gates import on_state
 from msbnlang.model.network import Gate, GateInput, Network, Node
 from msbnlang.model.run import Run
@@ -93,8 +93,8 @@ def _number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-def _numbers(values: Iterable[float]) -> Group:
-    return Group(Atom("["), [Numbers(", ".join(map(_number, values)))], Atom("]"))
+def _numbers(values: Iterable[float]) -> Brackets:
+    return Brackets(Atom("["), [Numerals(", ".join(map(_number, values)))], Atom("]"))
 
 
 def _words(*texts: str) -> list[Piece]:
@@ -105,8 +105,8 @@ def _listed(items: Sequence[str]) -> list[Piece]:
     return _words(*(f"{item}," for item in items[:-1]), *items[-1:])
 
 
-def _group(brackets: str, items: Sequence[str]) -> Group:
-    return Group(Atom(brackets[0]), _listed(items), Atom(brackets[1]))
+def _group(brackets: str, items: Sequence[str]) -> Brackets:
+    return Brackets(Atom(brackets[0]), _listed(items), Atom(brackets[1]))
 
 
 def _block(heading: list[Piece], body: Iterable[Item]) -> Item:

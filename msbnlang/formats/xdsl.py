@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msbnlang.diagnostics import listing, warn
 from msbnlang.formats import Files, Format
-from msbnlang.formats.support.safe_names import IDENTIFIER, Dialect, Spelling
-from msbnlang.formats.support.templating import render_template
+from msbnlang.formats.exchange.safe_names import IDENTIFIER, Dialect, Spelling
+from msbnlang.formats.writers.templating import render_template
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 
@@ -27,7 +27,7 @@ def read(path: Path) -> Network:
 
 
 def write(name: str, run: Run) -> Files:
-    from msbnlang.formats.support.exporting import export
+    from msbnlang.formats.exchange.exporting import export
 
     network: Network = run[name]
     if constants := [key for key, item in network.variables.items() if len(item.states) < 2]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from msbnlang.formats import Files, Format
-from msbnlang.formats.support.safe_names import Dialect, Spelling
-from msbnlang.formats.support.templating import render_template
+from msbnlang.formats.exchange.safe_names import Dialect, Spelling
+from msbnlang.formats.writers.templating import render_template
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 
@@ -22,7 +22,7 @@ def read(path: Path) -> Network:
 
 
 def write(name: str, run: Run) -> Files:
-    from msbnlang.formats.support.exporting import export
+    from msbnlang.formats.exchange.exporting import export
 
     return {
         "xmlbif": render_template("network.xmlbif.xml.j2", network=export(run[name], name, DIALECT))

@@ -8,7 +8,7 @@ from importlib import import_module
 
 import numpy as np
 
-from msbnlang.formats.support.safe_names import safe_names
+from msbnlang.formats.exchange.safe_names import safe_names
 from msbnlang.model.gates import table_of
 
 R_PROGRAM = """

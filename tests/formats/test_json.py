@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import msbnlang
 from msbnlang import InputError
 from msbnlang.cli import app
-from msbnlang.formats import find_format, render
-from msbnlang.formats.support.json_text import laid_out
+from msbnlang.formats import render
+from msbnlang.formats.document.json_text import laid_out
 from msbnlang.model import assessment, evaluation, learning
 from tests.formats.networks import unit, wide_gate
 
@@ -43,7 +43,14 @@ def test_every_kind_of_result_fits_the_schema(write):
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     run = msbnlang.run(write("all.msbn", EVERY_KIND))
     results = [result for result in run.values() if result.kind != "table"]
-    assert {result.kind for result in results} == set(find_format("json").kinds)
+    assert {result.kind for result in results} == {
+        "network",
+        "query",
+        "assess",
+        "compare",
+        "validate",
+        "experiment",
+    }
     for result in (*results, unit(), wide_gate()):
         jsonschema.validate(document(result), SCHEMA)
     assert "inf" in [driver["rrw"] for driver in document(run["risk"])["drivers"]]

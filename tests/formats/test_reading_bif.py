@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang import InputError, InputWarning
-from msbnlang.formats.support.numerals import numbers, plain_rows
+from msbnlang.formats.readers.numerals import numbers, plain_rows
 
 HEAD = """network n { }
 variable Silt { type discrete [ 2 ] { no, yes }; }

@@ -8,7 +8,7 @@ import pytest
 
 import msbnlang
 from msbnlang import InputError, InputWarning
-from msbnlang.formats.support.safe_xml import read_xml
+from msbnlang.formats.readers.safe_xml import read_xml
 from msbnlang.model.gates import table_of
 
 XDSL = """<?xml version="1.0" encoding="ISO-8859-1"?>

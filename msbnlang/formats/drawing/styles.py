@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Style(NamedTuple):
+class Mark(NamedTuple):
     meaning: str
     """Its line in the legend."""
     attributes: str = ""
@@ -16,26 +16,22 @@ _ABSENT = "style=dotted penwidth=1.3 constraint=false"
 
 # The keys are also the classes of the elements in an SVG. Later styles override earlier ones.
 VARIABLE_STYLES = {
-    "shared": Style("shared by subnets", 'peripheries=2 fillcolor="#fff3cd"'),
-    "gate": Style("a gate", 'style="filled,bold" fillcolor="#e8eef7"'),
-    "hidden": Style("never recorded", 'style="filled,rounded,dashed" fontcolor="#555555"'),
+    "shared": Mark("shared by subnets", 'peripheries=2 fillcolor="#fff3cd"'),
+    "gate": Mark("a gate", 'style="filled,bold" fillcolor="#e8eef7"'),
+    "hidden": Mark("never recorded", 'style="filled,rounded,dashed" fontcolor="#555555"'),
 }
 ARC_STYLES = {
-    "data": Style("from the data alone"),
-    "agreed": Style("from the data and experts", 'color="#0b5cad" penwidth=2.4'),
-    "experts": Style("from experts, not the data", 'color="#0b5cad" arrowhead=empty arrowsize=1.1'),
-    "required": Style("required by the constraints", 'color="#222222:invis:#222222"'),
-    "disputed": Style("an expert disagrees", label="!"),
-    "unsettled": Style("direction not settled", "dir=both arrowtail=odot"),
-    "added": Style("not in the start", label="new"),
-    "reversed": Style("reversed from the start", label="turned"),
-    "dropped": Style(
-        "in the start, dropped", f'{_ABSENT} color="#b3410e" arrowhead=vee', "dropped"
-    ),
-    "lost": Style("proposed, not learned", f'{_ABSENT} color="#b3410e" arrowhead=vee'),
-    "ruled-out": Style(
-        "the data wants it, not allowed", f'{_ABSENT} color="#7a3e9d" arrowhead=tee'
-    ),
-    "strength": Style("share of bootstrap replicates", label="87%"),
-    "tie": Style("copies of one variable", 'style=dashed dir=none color="#b08900"'),
+    "data": Mark("from the data alone"),
+    "agreed": Mark("from the data and experts", 'color="#0b5cad" penwidth=2.4'),
+    "experts": Mark("from experts, not the data", 'color="#0b5cad" arrowhead=empty arrowsize=1.1'),
+    "required": Mark("required by the constraints", 'color="#222222:invis:#222222"'),
+    "disputed": Mark("an expert disagrees", label="!"),
+    "unsettled": Mark("direction not settled", "dir=both arrowtail=odot"),
+    "added": Mark("not in the start", label="new"),
+    "reversed": Mark("reversed from the start", label="turned"),
+    "dropped": Mark("in the start, dropped", f'{_ABSENT} color="#b3410e" arrowhead=vee', "dropped"),
+    "lost": Mark("proposed, not learned", f'{_ABSENT} color="#b3410e" arrowhead=vee'),
+    "ruled-out": Mark("the data wants it, not allowed", f'{_ABSENT} color="#7a3e9d" arrowhead=tee'),
+    "strength": Mark("share of bootstrap replicates", label="87%"),
+    "tie": Mark("copies of one variable", 'style=dashed dir=none color="#b08900"'),
 }

@@ -8,8 +8,8 @@ from typing import Any
 import networkx
 
 from msbnlang.diagnostics import Source, refuse
-from msbnlang.formats.support.json_text import laid_out, parse_json
-from msbnlang.formats.support.network_document import network_document, read_document
+from msbnlang.formats.document.json_text import laid_out, parse_json
+from msbnlang.formats.document.network_document import network_document, read_document
 from msbnlang.model.network import Network
 
 _NODE_KEYS = ("table", "description", "cuts", "hidden", "gate", "support")

@@ -9,11 +9,11 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from msbnlang.diagnostics import refuse
-from msbnlang.formats.support.builder import unmodelled
-from msbnlang.formats.support.exporting import export
-from msbnlang.formats.support.notes import PROPERTY
-from msbnlang.formats.support.restoring import NotedBuilder
-from msbnlang.formats.support.safe_names import ANY_NAME, Dialect
+from msbnlang.formats.exchange.exporting import export
+from msbnlang.formats.exchange.notes import PROPERTY
+from msbnlang.formats.exchange.restoring import NotedBuilder
+from msbnlang.formats.exchange.safe_names import ANY_NAME, Dialect
+from msbnlang.formats.readers.builder import unmodelled
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 

@@ -8,10 +8,10 @@ import numpy as np
 import pyagrum
 
 from msbnlang.diagnostics import refuse
-from msbnlang.formats.support.exporting import export
-from msbnlang.formats.support.notes import PROPERTY
-from msbnlang.formats.support.restoring import NotedBuilder
-from msbnlang.formats.support.safe_names import ANY_NAME, Dialect
+from msbnlang.formats.exchange.exporting import export
+from msbnlang.formats.exchange.notes import PROPERTY
+from msbnlang.formats.exchange.restoring import NotedBuilder
+from msbnlang.formats.exchange.safe_names import ANY_NAME, Dialect
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 

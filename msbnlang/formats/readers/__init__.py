@@ -1,1 +1,1 @@
-"""One reader for each format that other tools write."""
+"""The readers of other tools' files, and what all readers share."""

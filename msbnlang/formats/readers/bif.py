@@ -12,19 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import InputError, Source, counted, refuse, suggest
+from msbnlang.formats.exchange.notes import PROPERTY, property_values
+from msbnlang.formats.exchange.restoring import NotedBuilder
 from msbnlang.formats.readers.bif_syntax import (
-    Block,
+    BifBlock,
     EntryPlace,
     family,
     names,
     parse_blocks,
     title_name,
 )
-from msbnlang.formats.support.builder import NetworkBuilder
-from msbnlang.formats.support.notes import PROPERTY, property_values
-from msbnlang.formats.support.numerals import numbers, plain_rows
-from msbnlang.formats.support.restoring import NotedBuilder
-from msbnlang.formats.support.scanner import Place
+from msbnlang.formats.readers.builder import NetworkBuilder
+from msbnlang.formats.readers.numerals import numbers, plain_rows
+from msbnlang.formats.readers.scanner import Place
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 
@@ -49,11 +49,11 @@ def read_bif(source: Source) -> Network:
             name = builder.connect(child, parents, block.place)
             if block.entries:
                 _Table(builder, name, block).read(usual_labels)
-    heading = headings[0] if headings else Block("network", "", blocks[0].place)
+    heading = headings[0] if headings else BifBlock("network", "", blocks[0].place)
     return builder.restore(title_name(heading), "", _note(heading), heading.place)
 
 
-def _note(block: Block) -> str:
+def _note(block: BifBlock) -> str:
     return property_values(block.properties).get(PROPERTY, "")
 
 
@@ -66,7 +66,7 @@ def _usual_labels(parent_states: tuple[tuple[str, ...], ...]) -> dict[str, int]:
 class _Table:
     """The entries of one probability block, each known by its index."""
 
-    def __init__(self, builder: NetworkBuilder, name: str, block: Block) -> None:
+    def __init__(self, builder: NetworkBuilder, name: str, block: BifBlock) -> None:
         self.builder, self.name, self.block = builder, name, block
         self.row_count, self.columns = builder.reserve_table(name)
         self.parents = [builder.variables[parent] for parent in builder.parents[name]]

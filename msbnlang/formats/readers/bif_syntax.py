@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msbnlang.diagnostics import Source, Span, refuse
-from msbnlang.formats.support.builder import composed, unmodelled
-from msbnlang.formats.support.scanner import Place, Scanner, blank_comments
+from msbnlang.formats.readers.builder import composed, unmodelled
+from msbnlang.formats.readers.scanner import Place, Scanner, blank_comments
 
 _QUOTED = r'"[^"]*+"'
 # A property runs to its semicolon, and may hold a stray quote or a web address.
@@ -38,7 +38,7 @@ _BAR = re.compile(rf"({_QUOTED})|\|")
 
 
 @dataclass(slots=True)
-class Block:
+class BifBlock:
     kind: str
     title: str
     place: Place
@@ -53,7 +53,7 @@ class Block:
 class EntryPlace(NamedTuple):
     """An entry of a block, which can be the `at` of a diagnostic."""
 
-    block: Block
+    block: BifBlock
     position: int
 
     @property
@@ -63,7 +63,7 @@ class EntryPlace(NamedTuple):
         return Place(self.block.place.source, self.block.starts[first] + passed).span
 
 
-def parse_blocks(source: Source) -> list[Block]:
+def parse_blocks(source: Source) -> list[BifBlock]:
     scanner = Scanner(source, blank_comments(source.text, _COMMENT, ("//", "/*")))
     blocks = []
     while scanner.take(_PROSE) and not scanner.at_end():
@@ -73,9 +73,9 @@ def parse_blocks(source: Source) -> list[Block]:
     return blocks
 
 
-def _block(scanner: Scanner) -> Block:
+def _block(scanner: Scanner) -> BifBlock:
     header = scanner.need(_HEADER, _ANY_BLOCK)
-    block = Block(header[1].lower(), header[2], Place(scanner.source, header.start(1)))
+    block = BifBlock(header[1].lower(), header[2], Place(scanner.source, header.start(1)))
     while not scanner.take(_CLOSE):
         if found := scanner.take(_PROPERTY):
             block.properties.append(found[1].strip())
@@ -100,7 +100,7 @@ def _entries(scanner: Scanner, is_first: bool) -> list[str]:
     return [scanner.need(_ENTRY, "a row that ends in `;`, or `}`")[1]]
 
 
-def _states(scanner: Scanner, block: Block) -> list[str]:
+def _states(scanner: Scanner, block: BifBlock) -> list[str]:
     at = scanner.place
     if other := scanner.take(_OTHER_TYPE):
         raise unmodelled(title_name(block), other[1], at)
@@ -125,12 +125,12 @@ def names(text: str, expected: int | None = None) -> list[str]:
     return found
 
 
-def title_name(block: Block) -> str:
+def title_name(block: BifBlock) -> str:
     name = composed(block.title.strip())
     return name[1:-1] if name.startswith('"') and name.endswith('"') else name
 
 
-def family(block: Block, known: Container[str]) -> list[str]:
+def family(block: BifBlock, known: Container[str]) -> list[str]:
     """The child and then its parents, from `( child | a, b )` or the older `( child a b )`."""
     title = block.title.strip()
     if title.startswith("(") and title.endswith(")"):

@@ -9,11 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from msbnlang.diagnostics import Source, listing, refuse, warn
-from msbnlang.formats.support.builder import first_description, prose, unmodelled
-from msbnlang.formats.support.notes import PROPERTY
-from msbnlang.formats.support.numerals import number, numbers
-from msbnlang.formats.support.restoring import NotedBuilder
-from msbnlang.formats.support.scanner import Place, Scanner, blank_comments
+from msbnlang.formats.exchange.notes import PROPERTY
+from msbnlang.formats.exchange.restoring import NotedBuilder
+from msbnlang.formats.readers.builder import first_description, prose, unmodelled
+from msbnlang.formats.readers.numerals import number, numbers
+from msbnlang.formats.readers.scanner import Place, Scanner, blank_comments
 from msbnlang.model.network import Network
 from msbnlang.model.validity import row_faults
 from msbnlang.model.variable import Variable

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import refuse, suggest, warn
-from msbnlang.formats.support.builder import (
+from msbnlang.formats.exchange.notes import PROPERTY
+from msbnlang.formats.exchange.restoring import NotedBuilder
+from msbnlang.formats.readers.builder import (
     NetworkBuilder,
     composed,
     first_description,
     prose,
     unmodelled,
 )
-from msbnlang.formats.support.notes import PROPERTY
-from msbnlang.formats.support.numerals import numbers
-from msbnlang.formats.support.restoring import NotedBuilder
-from msbnlang.formats.support.safe_xml import Element, read_xml
+from msbnlang.formats.readers.numerals import numbers
+from msbnlang.formats.readers.safe_xml import Element, read_xml
 from msbnlang.model.network import Gate, GateInput, Network
 from msbnlang.model.validity import rescaled, row_faults
 from msbnlang.model.variable import Variable

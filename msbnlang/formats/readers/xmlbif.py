@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from msbnlang.diagnostics import refuse
-from msbnlang.formats.support.builder import first_description, unmodelled
-from msbnlang.formats.support.notes import PROPERTY, property_values
-from msbnlang.formats.support.numerals import numbers
-from msbnlang.formats.support.restoring import NotedBuilder
-from msbnlang.formats.support.safe_xml import Element, read_xml
+from msbnlang.formats.exchange.notes import PROPERTY, property_values
+from msbnlang.formats.exchange.restoring import NotedBuilder
+from msbnlang.formats.readers.builder import first_description, unmodelled
+from msbnlang.formats.readers.numerals import numbers
+from msbnlang.formats.readers.safe_xml import Element, read_xml
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 

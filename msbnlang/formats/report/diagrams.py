@@ -14,7 +14,7 @@ from msbnlang.formats.drawing.graphviz import pictures
 from msbnlang.formats.drawing.quoting import quoted, tooltip, wrapped
 from msbnlang.formats.drawing.styles import ARC_STYLES, VARIABLE_STYLES
 from msbnlang.formats.report.parts import parts
-from msbnlang.formats.support.templating import render_template
+from msbnlang.formats.writers.templating import render_template
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Arc
 

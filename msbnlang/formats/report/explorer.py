@@ -9,8 +9,9 @@ from typing import Any
 
 from msbnlang.formats.drawing.accounts import ArcStory
 from msbnlang.formats.drawing.styles import ARC_STYLES
-from msbnlang.formats.report.wording import percent, verdict
+from msbnlang.formats.report.wording import verdict
 from msbnlang.model.beliefs import Expert
+from msbnlang.model.chances import percent
 from msbnlang.model.gates import table_of
 from msbnlang.model.learning import ArcAccount
 from msbnlang.model.network import Gate, Network

@@ -17,7 +17,8 @@ from msbnlang.formats.report.disagreements import disagreements
 from msbnlang.formats.report.explorer import MOST_VARIABLES, explorer_data
 from msbnlang.formats.report.provenance import input_hashes, step_settings
 from msbnlang.formats.report.subject import subject_of
-from msbnlang.formats.support.templating import render_template
+from msbnlang.formats.writers.templating import render_template
+from msbnlang.model.chances import one_in, percent, percent_range
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 
@@ -34,6 +35,7 @@ def page(name: str, run: Run) -> str:
         or (network and network.description)
         or name,
         subject=subject,
+        sections=subject.sections(),
         network=network,
         numbers={variable: n for n, variable in enumerate(network.nodes)} if network else {},
         **_network_parts(network, run),
@@ -45,8 +47,9 @@ def page(name: str, run: Run) -> str:
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
         plot=lambda result: _base64(plot(result, "svg")),
         counted=counted,
-        percent=wording.percent,
-        one_in=wording.one_in,
+        percent=percent,
+        percent_range=percent_range,
+        one_in=one_in,
         verdict=wording.verdict,
     )
 

@@ -1,1 +1,1 @@
-"""What the formats share."""
+"""Former places of some modules, until their importers have moved."""

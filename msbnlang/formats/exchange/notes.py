@@ -13,8 +13,8 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from msbnlang.formats.support import entries
-from msbnlang.formats.support.json_text import laid_out, parse_json
+from msbnlang.formats.document import entries
+from msbnlang.formats.document.json_text import laid_out, parse_json
 from msbnlang.model.network import Gate
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ import msbnlang
 from msbnlang import formats
 from msbnlang.formats.report.disagreements import disagreements
 from msbnlang.formats.report.parts import parts
-from msbnlang.formats.report.wording import percent
+from msbnlang.model.chances import percent
 from msbnlang.model.learning import ArcAccount, ExpertAccount, Learning
 from msbnlang.records.experts import read_expert
 
@@ -249,7 +249,16 @@ def test_parts_cut_at_the_weak_link():
 
 
 @pytest.mark.parametrize(
-    ("share", "text"), [(0.1234, "12%"), (0.9999, ">99%"), (1, "100%"), (0, "0%"), (2e-7, "2e-07")]
+    ("share", "text"),
+    [
+        (0.1234, "12%"),
+        (0.9999, ">99%"),
+        (1, "100%"),
+        (0, "0%"),
+        (2e-7, "0.00002%"),
+        (1.2e-4, "0.012%"),
+        (3e-12, "3e-10%"),
+    ],
 )
 def test_percentages(share, text):
     assert percent(share) == text

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from msbnlang.diagnostics import InputError, refuse, span_of, suggest
-from msbnlang.formats.support.builder import check_text, composed, refuse_repeats
+from msbnlang.formats.readers.builder import check_text, composed, refuse_repeats
 from msbnlang.model.learning import Learning
 from msbnlang.model.legality import check_network, check_sectioning, derive_hypertree
 from msbnlang.model.network import Gate, GateInput, Network, Node

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from msbnlang import limits
 from msbnlang.diagnostics import InputError, Source, Span, refuse
-from msbnlang.formats.support.builder import refuse_repeats
-from msbnlang.formats.support.scanner import Place
-from msbnlang.formats.support.tables import rows_of
+from msbnlang.formats.readers.builder import refuse_repeats
+from msbnlang.formats.readers.scanner import Place
+from msbnlang.formats.writers.tables import rows_of
 
 _MOST_KEYS_ON_A_LINE = 12
 _GAP = re.compile(r"[\s,:]*")

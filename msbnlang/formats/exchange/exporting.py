@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, listing, warn
-from msbnlang.formats.support import entries, notes, tables
-from msbnlang.formats.support.builder import prose
-from msbnlang.formats.support.safe_names import IDENTIFIER, Dialect, Spelling, safe_names
+from msbnlang.formats.document import entries
+from msbnlang.formats.exchange import notes
+from msbnlang.formats.exchange.safe_names import IDENTIFIER, Dialect, Spelling, safe_names
+from msbnlang.formats.readers.builder import prose
+from msbnlang.formats.writers import tables
 from msbnlang.model.graph import depths
 from msbnlang.model.network import Network, Node
 

@@ -10,9 +10,10 @@ import msgspec
 import numpy as np
 
 from msbnlang.diagnostics import Source, counted, refuse
-from msbnlang.formats.support import entries, tables
-from msbnlang.formats.support.builder import NetworkBuilder
-from msbnlang.formats.support.json_text import JsonPlace, parse_json
+from msbnlang.formats.document import entries
+from msbnlang.formats.document.json_text import JsonPlace, parse_json
+from msbnlang.formats.readers.builder import NetworkBuilder
+from msbnlang.formats.writers import tables
 from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.variable import Variable
 

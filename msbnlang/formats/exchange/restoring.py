@@ -11,9 +11,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from msbnlang.diagnostics import InputError, warn
-from msbnlang.formats.support import entries, notes, tables
-from msbnlang.formats.support.builder import NetworkBuilder, check_text, composed
-from msbnlang.formats.support.notes import NetworkNote, VariableNote
+from msbnlang.formats.document import entries
+from msbnlang.formats.exchange import notes
+from msbnlang.formats.exchange.notes import NetworkNote, VariableNote
+from msbnlang.formats.readers.builder import NetworkBuilder, check_text, composed
+from msbnlang.formats.writers import tables
 from msbnlang.model.network import Gate, GateInput, Network, Node
 from msbnlang.model.variable import Variable
 

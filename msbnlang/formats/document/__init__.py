@@ -1,0 +1,1 @@
+"""Our own JSON: its layout, and a network as its keys."""

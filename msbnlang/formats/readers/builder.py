@@ -1,0 +1,200 @@
+"""The checks that every reader's network passes, each reported at the reader's own place."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msbnlang import limits
+from msbnlang.diagnostics import InputError, counted, refuse, suggest, warn
+from msbnlang.model.graph import find_cycle
+from msbnlang.model.network import Gate, Network, Node
+from msbnlang.model.validity import ROW_TOLERANCE, control_character, rescaled, row_faults
+from msbnlang.model.variable import Variable
+
+
+class _GivenTable(NamedTuple):
+    rows: NDArray[np.float64]
+    at: object
+    row_at: Callable[[int], object] | None
+
+
+class NetworkBuilder:
+    """Declare every variable, then give each its parents and then its table, and last build.
+
+    Each `at` is anything that a diagnostic can point at. Names come out in NFC, as in a spec.
+    """
+
+    def __init__(self) -> None:
+        self.variables: dict[str, Variable] = {}
+        self.parents: dict[str, tuple[str, ...]] = {}
+        self.places: dict[str, object] = {}
+        self.gates: dict[str, Gate] = {}
+        self._tables: dict[str, _GivenTable] = {}
+        self._cells = 0
+
+    def declare(self, variable: Variable, at: object) -> str:
+        """Returns the variable's name from here on."""
+        if not "".join((variable.name, *variable.states)).isascii():
+            states = tuple(map(composed, variable.states))
+            variable = replace(variable, name=composed(variable.name), states=states)
+        check_variable(variable, at)
+        if variable.name in self.variables:
+            raise refuse(f"the variable `{variable.name}` is declared twice", "rename one", at)
+        limits.VARIABLES.enforce(len(self.variables) + 1, "the number of variables", at=at)
+        self.variables[variable.name] = variable
+        self.places[variable.name] = at
+        return variable.name
+
+    def variable(self, name: str, at: object) -> Variable:
+        if found := self.variables.get(name) or self.variables.get(composed(name)):
+            return found
+        raise refuse(f"unknown variable `{name}`", suggest(name, self.variables, "variables"), at)
+
+    def connect(self, name: str, parents: Sequence[str], at: object) -> str:
+        name, *parents = [self.variable(member, at).name for member in (name, *parents)]
+        if name in self.parents:
+            raise refuse(f"`{name}` is defined twice", "remove one definition", at)
+        refuse_repeats(parents, f"the parents of `{name}`", at)
+        self.parents[name] = tuple(parents)
+        self.places[name] = at
+        return name
+
+    def reserve_table(self, name: str) -> tuple[int, int]:
+        """The rows and columns of a table, once it is known to be within the limits."""
+        rows = math.prod([len(self.variables[parent].states) for parent in self.parents[name]])
+        columns = len(self.variables[name].states)
+        at = self.places[name]
+        limits.TABLE_CELLS.enforce(rows * columns, f"the table of `{name}`", at=at)
+        limits.NETWORK_CELLS.enforce(self._cells + rows * columns, "this network", at=at)
+        return rows, columns
+
+    def set_table(
+        self,
+        name: str,
+        values: NDArray[np.float64],
+        at: object,
+        row_at: Callable[[int], object] | None = None,
+    ) -> None:
+        """`values` run through the states fastest, then through the last parent."""
+        table = self.shaped(name, values, at)
+        self._tables[name] = _GivenTable(table, at, row_at)
+        self._cells += table.size
+
+    def shaped(self, name: str, values: NDArray[np.float64], at: object) -> NDArray[np.float64]:
+        rows, columns = self.reserve_table(name)
+        if values.size != rows * columns:
+            found = counted(values.size, "number")
+            raise refuse(
+                f"the table of `{name}` has {found}, not {rows * columns:,}",
+                f"it needs {counted(rows, 'row')} of {columns}, with a point for decimals",
+                at,
+            )
+        return values.reshape(rows, columns)
+
+    def row_name(self, name: str, row: int) -> str:
+        labels: list[str] = []
+        for parent in reversed(self.parents[name]):
+            states = self.variables[parent].states
+            row, state = divmod(row, len(states))
+            labels.insert(0, states[state])
+        return f"the row ({', '.join(labels)}) of `{name}`" if labels else f"the table of `{name}`"
+
+    def build(self, name: str, description: str, at: object) -> Network:
+        check_text(name + description, "the network's name or description", at)
+        tables = self._checked_tables()
+        for key in [key for key in self.variables if key not in self.parents][:1]:
+            message = f"the file gives `{key}` neither parents nor a table"
+            warn(message, "check that the file is whole", self.places[key])
+        if cycle := find_cycle(self.parents):
+            shown = [parent for parent, _ in cycle[:12]] + ["..."] * (len(cycle) > 12)
+            message = f"the arcs form a cycle: {' -> '.join([*shown, cycle[0][0]])}"
+            raise refuse(message, "remove or reverse one of them", self.places[cycle[0][1]])
+        nodes = {
+            key: Node(variable, self.parents.get(key, ()), tables.get(key), self.gates.get(key))
+            for key, variable in self.variables.items()
+        }
+        return Network(nodes, name=composed(name) or "network", description=description)
+
+    def _checked_tables(self) -> dict[str, NDArray[np.float64]]:
+        """All the rows of one length together, since numpy checks many as fast as one."""
+        by_width: dict[int, dict[str, NDArray[np.float64]]] = {}
+        for name, given in self._tables.items():
+            by_width.setdefault(given.rows.shape[1], {})[name] = given.rows
+        checked = {}
+        for tables in by_width.values():
+            rows = np.concatenate(list(tables.values()))
+            if row_faults(rows):
+                raise next(self._row_errors())
+            rows, ends = rescaled(rows), accumulate(map(len, tables.values()), initial=0)
+            for name, (start, end) in zip(tables, pairwise(ends), strict=True):
+                checked[name] = rows[start:end]
+        return checked
+
+    def _row_errors(self) -> Iterator[InputError]:
+        way_out = f"each row must sum to 1, within {ROW_TOLERANCE}"
+        for name, (rows, at, row_at) in self._tables.items():
+            for row, reason in row_faults(rows).items():
+                place = row_at(row) if row_at else at
+                yield refuse(f"{self.row_name(name, row)} {reason}", way_out, place)
+
+
+def check_variable(variable: Variable, at: object) -> None:
+    name, states, cuts = variable.name, variable.states, variable.cuts
+    check_text("".join((name, *states, variable.description)), "this variable", at)
+    if not name:
+        raise refuse("this variable has no name", at=at)
+    if not states or not all(states):
+        raise refuse(f"`{name}` has {'a state with no name' if states else 'no states'}", at=at)
+    limits.STATES.enforce(len(states), f"`{name}`", at=at)
+    refuse_repeats(states, f"the states of `{name}`", at)
+    if cuts:
+        rising = all(low < high for low, high in pairwise((-math.inf, *cuts, math.inf)))
+        if not rising or len(cuts) != len(states) - 1:
+            raise refuse(
+                f"`{name}` needs {counted(len(states) - 1, 'cut')}, in rising order", at=at
+            )
+
+
+def check_text(text: str, subject: str, at: object) -> None:
+    if character := control_character(text):
+        raise refuse(f"{subject} holds the control character {character}", "remove it", at)
+
+
+def refuse_repeats(names: Sequence[str], subject: str, at: object) -> None:
+    if len(set(names)) < len(names):
+        [(name, _)] = Counter(names).most_common(1)
+        raise refuse(f"`{name}` stands twice among {subject}", "remove or rename one", at)
+
+
+def composed(name: str) -> str:
+    """A name as a spec would spell it, in NFC."""
+    return unicodedata.normalize("NFC", name)
+
+
+def prose(text: str) -> str:
+    """A description as another tool saved it, with its line ends as `\\n`."""
+    return "\n".join(text.strip().splitlines())
+
+
+def first_description(texts: Iterable[str], name: str) -> str:
+    """The first of these that says more than the variable's name."""
+    for text in filter(None, texts):
+        if (description := prose(text)) not in ("", name):
+            return description
+    return ""
+
+
+def unmodelled(name: str, kind: str, at: object) -> InputError:
+    """The refusal of a decision, a utility, or any other node that is no discrete variable."""
+    article = "an" if kind[:1] in "aeio" else "a"
+    message = f"`{name}` is {article} {kind} node, and only discrete chance nodes can be read"
+    return refuse(message, "remove it, or make it a chance node with a table, and save again", at)

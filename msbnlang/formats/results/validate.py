@@ -1,0 +1,5 @@
+"""Held-out scores."""
+
+from msbnlang.formats.results import NETWORK_ORDER, View
+
+VIEW = View("Validation", order=NETWORK_ORDER + 10, accompanies=True)

@@ -1,0 +1,28 @@
+"""Rendering the Jinja templates in `templates/`."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("msbnlang.templates", "."),
+        autoescape=jinja2.select_autoescape(["html.j2", "svg.j2", "xml.j2"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def render_template(template: str, /, **values: Any) -> str:
+    """Names that end in `html.j2`, `svg.j2` or `xml.j2` escape markup by themselves."""
+    return _environment().get_template(template).render(values)
