@@ -20,3 +20,12 @@ class Timeline:
     events: tuple[str, ...] = ()
     counts: Mapping[str, str] = field(default_factory=dict)
     """Each count, and the event whose earlier occurrences it adds up."""
+    oldest: float | None = None
+    """The greatest age on record."""
+    failed: str | None = None
+    """For life data: the event that ends a life, and so happens at most once."""
+
+    @property
+    def carried(self) -> tuple[str, ...]:
+        """The variables that are known when a step begins, and that nothing in the step causes."""
+        return (*self.fixed, *filter(None, [self.age]), *self.counts)
