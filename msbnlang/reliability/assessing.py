@@ -12,6 +12,7 @@ from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import ancestral
 from msbnlang.model.assessment import Assessment
 from msbnlang.model.network import Network
+from msbnlang.model.replicates import rests_on_records
 from msbnlang.reliability import diagnosis
 from msbnlang.reliability.construction import BeyondDiagrams
 from msbnlang.reliability.cut_sets import minimal_cut_sets
@@ -20,7 +21,7 @@ from msbnlang.reliability.fault_tree import FaultTree
 from msbnlang.reliability.importance import effects_of, with_observed_causes
 from msbnlang.reliability.logic import is_fault_tree
 from msbnlang.reliability.solvers import Solver, States, solver_for
-from msbnlang.reliability.uncertainty import rests_on_records, with_intervals
+from msbnlang.reliability.uncertainty import with_intervals
 from msbnlang.reliability.wording import conclusion
 
 

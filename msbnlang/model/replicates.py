@@ -1,0 +1,85 @@
+"""Other networks that the same records could have given: the source of every interval.
+
+Each replicate is learned from a resample, and then has its tables drawn from their posterior: a
+bagged posterior (Huggins and Miller, "Robust inference and model criticism using bagged
+posteriors", 2019). Resampling alone never shows a failure in a table row where none was recorded.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from msbnlang.model.network import Network
+from msbnlang.model.resampling import bootstrap_sample
+from msbnlang.parallel import parallel_map
+
+Interval = tuple[float, float]
+"""(low, high)"""
+
+LEVEL = 0.9
+_USUAL_REPLICATES = 40
+_FEWEST_REPLICATES = 20
+_MANY_CELLS = 100_000
+
+_latest: WeakKeyDictionary[Network, tuple[tuple[int, int], list[Network]]] = WeakKeyDictionary()
+"""Steps that ask about one network share its replicates."""
+
+
+def rests_on_records(network: Network) -> bool:
+    return bool(network.recipe) or any(n.support is not None for n in network.nodes.values())
+
+
+def replicates_of(network: Network, count: int | None, seed: int) -> list[Network]:
+    """With no `count`, the learner's own replicates serve, if there are enough of them.
+
+    A replicate has its own arcs and learned cuts, and may lack an earlier copy or a context.
+    """
+    recipe = network.recipe
+    ready = recipe.replicates if recipe else ()
+    is_slow = recipe and recipe.data.codes.size > _MANY_CELLS
+    count = count or max(len(ready), _FEWEST_REPLICATES if is_slow else _USUAL_REPLICATES)
+    asked, found = _latest.get(network, (None, []))
+    if asked != (count, seed):
+        sources = list(zip_longest(range(count), ready[:count]))
+        bare = replace(network, learning=None, recipe=recipe and replace(recipe, replicates=()))
+        found = parallel_map(partial(_replicate, bare, seed), sources, "Bootstrap")
+        _latest[network] = (count, seed), found
+    return found
+
+
+def interval(estimate: float, values: Iterable[float]) -> Interval:
+    """Percentiles by rank, which infinite values do not upset, widened to hold the estimate."""
+    ordered = sorted(values)
+    outside = left_outside(len(ordered))
+    return min(ordered[outside], estimate), max(ordered[-1 - outside], estimate)
+
+
+def left_outside(count: int) -> int:
+    """How many of so many replicates lie beyond each end of an interval."""
+    return max(round((count + 1) * (1 - LEVEL) / 2) - 1, 0)
+
+
+def _replicate(network: Network, seed: int, source: tuple[int, Network | None]) -> Network:
+    (number, learned), recipe = source, network.recipe
+    if learned is None and recipe:
+        learned = recipe.repeat(bootstrap_sample(recipe.data, [seed, number]))
+    # With no records at hand, a first draw of the tables stands in for the resample.
+    return _redrawn(learned or _redrawn(network, [seed, number]), [seed, number, 1])
+
+
+def _redrawn(network: Network, seed: Sequence[int]) -> Network:
+    """Each row of each table from a Dirichlet as sharp as the records behind it, plus one."""
+    random, nodes = np.random.default_rng(seed), dict(network.nodes)
+    for name, node in sorted(nodes.items()):
+        if node.support is not None and node.table is not None:
+            draws = random.gamma(node.table * (node.support[:, None] + 1))
+            # A draw that underflows must not rule out what the table allows.
+            draws += 1e-12 * node.table
+            nodes[name] = replace(node, table=draws / draws.sum(axis=1, keepdims=True))
+    return replace(network, nodes=nodes)
