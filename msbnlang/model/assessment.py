@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from msbnlang.model.variable import Arc
 
 Interval = tuple[float, float]
 """(low, high)"""
+
+Evidence = Literal["shown", "suspected", "assumed"]
+"""The records bear it out; they lean that way; or it rests on what somebody wrote."""
 
 MEASURES = ("birnbaum", "fussell_vesely", "raw", "rrw")
 
@@ -37,6 +40,14 @@ class Driver:
     """P0: the same after `do` of the other states, in their usual proportions."""
     gate: bool = False
     """The variable only sums up its inputs, so it cannot be mended by itself."""
+    evidence: Evidence = "assumed"
+    words: str = ""
+    """In the model's own descriptions and limits: `guide bearing at 75 °C or more`."""
+    lags: tuple[int, ...] = ()
+    """In a dynamic network: after how many steps it first acts, and last acts directly."""
+    e_value: float | None = None
+    """If shown: the risk ratio that an unlogged common cause would need, with both it and the
+    failure, to explain it away (VanderWeele and Ding, 2017)."""
     intervals: Mapping[str, Interval] = field(default_factory=dict)
     """From the bootstrap, for each of MEASURES, `if_present` and `if_absent`."""
     rank_interval: tuple[int, int] | None = None
@@ -49,6 +60,34 @@ class Driver:
     @property
     def label(self) -> str:
         return f"{self.variable} = {self.state}"
+
+
+@dataclass(frozen=True)
+class MainDriver:
+    variable: str
+    state: str
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """How a failure comes and goes in the long run."""
+
+    onset: float
+    """The chance that it begins in any one step."""
+    duration: float
+    """How many steps it lasts, on average; infinite if it never ends."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The conclusion in parts, for a reader who knows the plant but not the model."""
+
+    risk: str = ""
+    cause: str = ""
+    """The main driver, or that the records show none and which the suspects are."""
+    certainty: str = ""
+    caveats: tuple[str, ...] = ()
+    """Context, symptoms, holes and open directions that bear on it."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +179,10 @@ class Assessment:
     """The significant digits worth showing: see `shown`."""
     drivers: tuple[Driver, ...] = ()
     """By `fussell_vesely`, then `birnbaum`, then name."""
+    main_driver: MainDriver | None = None
+    """The first driver that is shown or assumed."""
+    episodes: Episodes | None = None
+    """For a dynamic network."""
     fixes: tuple[Fix, ...] = ()
     """The best first."""
     explanation: Scenario | None = None
@@ -151,6 +194,7 @@ class Assessment:
     open_directions: OpenDirections | None = None
     notes: tuple[str, ...] = ()
     """What was left out, and why."""
+    verdict: Verdict = Verdict()
     conclusion: str = ""
     """The answer in plain words."""
 
