@@ -1,6 +1,7 @@
 """What gates mean, as one table or as a chain of small ones.
 
-Every gate is a tally that reads its inputs one at a time and is on for some final values.
+Every gate but `logistic` is a tally that reads its inputs one at a time and is on for some final
+values.
 """
 
 from __future__ import annotations
@@ -15,16 +16,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.model.network import Gate, Network, Node
+from msbnlang.model import logistic
+from msbnlang.model.network import Gate, GateKind, Network, Node
 from msbnlang.model.variable import Variable
 
 ON_STATES = ("yes", "true", "failed", "1")
+TIMED: Mapping[GateKind, tuple[str, ...]] = {
+    "exponential": ("rate", "time"),
+    "weibull": ("shape", "scale", "time"),
+    "repairable": ("rate", "repair", "time"),
+}
+"""The gates that have no inputs, and the parameters of each."""
+_MOST_WRITTEN_OUT = 2**14
 
 
 def on_state(variable: Variable) -> str | None:
     """The state that counts as on, if exactly one is named so. Never guessed from position."""
     named = [state for state in variable.states if state.casefold() in ON_STATES]
     return named[0] if len(named) == 1 else None
+
+
+def chances_at(gate: Gate, time: float) -> tuple[float, float]:
+    """That a timed gate is on at this time, and that it is off. Each keeps its digits."""
+    if gate.kind == "repairable" and gate.repair:
+        speed = gate.rate + gate.repair
+        on = -math.expm1(-speed * time) * gate.rate / speed
+        return on, (gate.repair + gate.rate * math.exp(-speed * time)) / speed
+    exposure = gate.rate * time
+    if gate.kind == "weibull":
+        with np.errstate(over="ignore"):
+            exposure = float(np.power(time / gate.scale, gate.shape))
+    return -math.expm1(-exposure), math.exp(-exposure)
 
 
 def table_of(network: Network, name: str) -> NDArray[np.float64] | None:
@@ -34,11 +56,46 @@ def table_of(network: Network, name: str) -> NDArray[np.float64] | None:
         return node.table
     cells = math.prod(network.family_shape(name))
     limits.TABLE_CELLS.enforce(cells, f"the gate `{name}`, written as one table,")
-    tally = _tally(node.gate, network.variables)
+    return _written_out(node, network.variables)
+
+
+def support_of(network: Network, name: str) -> NDArray[np.float64] | None:
+    """How many records stand behind each row of `table_of`; None if it came from none."""
+    node = network.nodes[name]
+    if node.support is not None or not node.estimated:
+        return node.support
+    cells = math.prod(network.family_shape(name))
+    limits.TABLE_CELLS.enforce(cells, f"the gate `{name}`, written as one table,")
+    return _support(node, network.variables)
+
+
+def with_gate(node: Node, gate: Gate, variables: Mapping[str, Variable]) -> Node:
+    """The node with this gate over its parents, as `Node` describes it."""
+    node = Node(node.variable, node.parents, gate=gate)
+    rows = math.prod(len(variables[parent].states) for parent in node.parents)
+    if not gate.estimate or rows * len(node.variable.states) > _MOST_WRITTEN_OUT:
+        return node
+    return replace(node, table=_written_out(node, variables), support=_support(node, variables))
+
+
+def _written_out(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.float64]:
+    assert node.gate
+    if node.gate.kind == "logistic":
+        return logistic.table(node, variables)
+    tally = _tally(node.gate, variables)
     rows = tally.start
     for parent in node.parents:
         rows = _advance(rows, tally.steps[parent])
     return rows @ tally.outcome(node.variable, node.gate)
+
+
+def _support(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.float64]:
+    assert node.gate
+    assert node.gate.estimate
+    estimate, parents = node.gate.estimate, node.gate.parents
+    support = np.zeros([len(variables[parent].states) for parent in parents])
+    support[tuple(np.transpose(estimate.combinations))] = estimate.counts
+    return support.transpose([parents.index(parent) for parent in node.parents]).ravel()
 
 
 def expand_gates(network: Network) -> Network:
@@ -96,11 +153,8 @@ def _tally(gate: Gate, variables: Mapping[str, Variable]) -> _Tally:
     for item in gate.inputs:
         counts = ((state == item.state) != counts_offs for state in variables[item.parent].states)
         chances[item.parent].append(tuple(item.strength * count for count in counts))
-    exposure = gate.rate * gate.time
     at_once, not_yet = (
-        (-math.expm1(-exposure), math.exp(-exposure))
-        if gate.kind == "exponential"
-        else (gate.leak, 1 - gate.leak)
+        chances_at(gate, gate.time) if gate.kind in TIMED else (gate.leak, 1 - gate.leak)
     )
     return _Tally(
         start=not_yet * stay[:1] + at_once * bump[:1],
@@ -116,6 +170,12 @@ def _advance(rows: NDArray[np.float64], step: NDArray[np.float64]) -> NDArray[np
 def _chain(node: Node, variables: Mapping[str, Variable]) -> Iterator[Node]:
     """The helper nodes of a gate, and last the node itself."""
     assert node.gate
+    if node.table is not None:
+        yield replace(node, gate=None)
+        return
+    if node.gate.kind == "logistic":
+        yield from logistic.chain(node, variables)
+        return
     tally = _tally(node.gate, variables)
     states = tuple(map(str, range(len(tally.on))))
     rows = tally.start

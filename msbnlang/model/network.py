@@ -17,7 +17,10 @@ from msbnlang.model.table import Table
 from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Arc, Variable
 
-GateKind = Literal["and", "or", "not", "xor", "atleast", "noisy_or", "exponential"]
+GateKind = Literal[
+    "and", "or", "not", "xor", "atleast", "noisy_or", "logistic",
+    "exponential", "weibull", "repairable",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,33 +29,67 @@ class GateInput:
     state: str
     """The parent's state that counts as on."""
     strength: float = 1.0
-    """For `noisy_or`: the chance that this input alone turns the gate on."""
+    """For `noisy_or`, the chance that this input alone turns the gate on.
+
+    For `logistic`, the factor by which it multiplies the odds.
+    """
+    together: tuple[tuple[str, str], ...] = ()
+    """For `logistic`: other parents, and the states that they too must be in."""
+
+    @property
+    def conditions(self) -> tuple[tuple[str, str], ...]:
+        return ((self.parent, self.state), *self.together)
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """What stands behind a gate that came from records. Field names are the JSON keys."""
+
+    covariance: tuple[tuple[float, ...], ...]
+    """Of the posterior of the gate's coefficients, as `coefficients.py` defines them."""
+    combinations: tuple[tuple[int, ...], ...]
+    """Those that the records show: the number of a state for each of the gate's parents."""
+    counts: tuple[float, ...]
+    """How many records show each."""
 
 
 @dataclass(frozen=True, slots=True)
 class Gate:
-    """Stands in for the table of a variable with two states."""
+    """Stands in for the table of a variable with two states or, if `logistic`, with more."""
 
     kind: GateKind
     on: str
-    """The variable's own state when the gate is on."""
+    """The variable's own state when the gate is on. Of more than two, the first or the last."""
     inputs: tuple[GateInput, ...] = ()
     count: int = 0
     """For `atleast`."""
     leak: float = 0.0
     """For `noisy_or`."""
     rate: float = 0.0
+    """Of failure, for `exponential` and `repairable`."""
     time: float = 0.0
-    """For `exponential`: the gate is on with probability 1 - exp(-rate * time)."""
+    """For those two and `weibull`."""
+    repair: float = 0.0
+    """The rate of repair, for `repairable`."""
+    shape: float = 0.0
+    scale: float = 0.0
+    """For `weibull`."""
+    base: tuple[float, ...] = ()
+    """For `logistic`: the chance of each of the variable's states when no input is on."""
+    estimate: Estimate | None = None
+    """None for a gate that somebody wrote."""
 
     @property
     def parents(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(item.parent for item in self.inputs))
+        return tuple(dict.fromkeys(name for item in self.inputs for name, _ in item.conditions))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
-    """A variable with its parents and a table, a gate, or neither."""
+    """A variable with its parents and a table, a gate, or neither.
+
+    A gate that came from records also has its table and support written out, if they are small.
+    """
 
     variable: Variable
     parents: tuple[str, ...] = ()
@@ -61,6 +98,15 @@ class Node:
     gate: Gate | None = None
     support: NDArray[np.float64] | None = None
     """For a table estimated from records: how many of them stand behind each row."""
+
+    @property
+    def estimated(self) -> bool:
+        """Whether its table or gate came from records."""
+        return self.support is not None or bool(self.gate and self.gate.estimate)
+
+    @property
+    def written_gate(self) -> Gate | None:
+        return None if self.estimated else self.gate
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import expm
+from scipy.stats import binom, weibull_min
 
 import msbnlang
 from msbnlang.diagnostics import InputError
-from msbnlang.model.gates import expand_gates, on_state, table_of
-from msbnlang.model.network import GateInput, Node
+from msbnlang.model.coefficients import coefficients, redrawn_gate
+from msbnlang.model.gates import expand_gates, on_state, table_of, with_gate
+from msbnlang.model.network import Estimate, Gate, GateInput, Node
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
 from tests.reliability import enumeration as by_hand
@@ -109,3 +112,68 @@ def test_a_wide_vote_shares_one_table_among_its_inputs():
     helpers = [node for node in expand_gates(network).nodes.values() if node.variable.hidden]
     assert len(helpers) == 1998
     assert all(np.shares_memory(node.table, helpers[-1].table) for node in helpers[1:])
+
+
+def test_timed_gates_agree_with_their_definitions():
+    weibull = network_of(gate("Fan", "weibull", shape=2, scale=10000, time=5000))
+    assert table_of(weibull, "Fan")[0, 1] == pytest.approx(weibull_min(2, scale=10000).cdf(5000))
+    pump = network_of(gate("Pump", "repairable", rate=0.001, repair=0.1, time=20))
+    chain = expm(20 * np.array([[-0.001, 0.001], [0.1, -0.1]]))
+    assert table_of(pump, "Pump")[0] == pytest.approx(chain[0])
+
+
+def logistic_node(variable, inputs, base, on=None):
+    made = Gate("logistic", on or variable.states[-1], tuple(inputs), base=base)
+    return Node(variable, made.parents, gate=made)
+
+
+@pytest.mark.parametrize("states", [FLAG, FLAG[::-1]])
+def test_each_factor_of_a_logistic_gate_multiplies_the_odds(states):
+    inputs = [
+        GateInput("A", "yes", 2),
+        GateInput("Level", "high", 4.5),
+        GateInput("A", "yes", 3, together=(("B", "no"),)),
+    ]
+    base = tuple(0.2 if state == "yes" else 0.8 for state in states)
+    network = network_of(*ROOTS, logistic_node(Variable("Top", states), inputs, base, "yes"))
+    cases = by_hand.assignments(network, network.parents["Top"])
+    for row, case in zip(table_of(network, "Top"), cases, strict=True):
+        on = [i.strength for i in inputs if all(case[n] == state for n, state in i.conditions)]
+        odds = 0.25 * math.prod(on)
+        assert row[states.index("yes")] == pytest.approx(odds / (1 + odds))
+        assert row.sum() == pytest.approx(1)
+
+
+def test_a_factor_moves_an_ordered_variable_toward_its_last_state():
+    node = logistic_node(LEVEL.variable, [GateInput("A", "yes", 4)], (0.5, 0.3, 0.2))
+    table = table_of(network_of(ROOTS[0], node), "Level")
+    assert table == pytest.approx(np.array([[0.5, 0.3, 0.2], [0.2, 0.3, 0.5]]))
+
+
+@pytest.mark.parametrize(("factors", "error"), [([2.0] * 40, 1e-9), ([1.37, 2.9] * 40, 0.01)])
+def test_a_wide_logistic_gate_is_a_chain(factors, error):
+    events = [event(f"E{number}", 0.05) for number in range(len(factors))]
+    inputs = [GateInput(f"E{number}", "yes", factor) for number, factor in enumerate(factors)]
+    network = network_of(*events, logistic_node(Variable("Top", FLAG), inputs, (0.99, 0.01)))
+    odds, chances = np.array(1 / 99), np.array(1.0)
+    for factor in set(factors):
+        counts = np.arange(41)
+        odds = np.multiply.outer(odds, factor**counts)
+        chances = np.multiply.outer(chances, binom(40, 0.05).pmf(counts))
+    found = msbnlang.query(network, targets=["Top"]).marginals["Top"]["yes"]
+    assert found == pytest.approx((chances * odds / (1 + odds)).sum(), rel=error)
+
+
+@pytest.mark.parametrize("settings", [{"leak": 0.1}, {"base": (0.9, 0.1)}])
+def test_a_learned_gate_has_its_support_and_a_posterior(settings):
+    estimate = Estimate(tuple(map(tuple, np.eye(3) / 100)), ((0, 0), (1, 0)), (30.0, 5.0))
+    inputs = (GateInput("A", "yes", 0.5), GateInput("B", "yes", 0.25))
+    kind = "noisy_or" if "leak" in settings else "logistic"
+    made = Gate(kind, "yes", inputs, estimate=estimate, **settings)
+    variables, top = network_of(*ROOTS).variables, Variable("Top", FLAG)
+    node = with_gate(Node(top, ("B", "A")), made, variables)
+    assert node.support.tolist() == [30, 5, 0, 0]
+    random = np.random.default_rng(0)
+    draws = [coefficients(redrawn_gate(node, variables, random).gate, top) for _ in range(200)]
+    assert np.mean(draws, axis=0) == pytest.approx(coefficients(made, top), abs=0.03)
+    assert np.std(draws, axis=0) == pytest.approx([0.1] * 3, abs=0.02)
