@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,9 @@ def shared():
     """The folder of public networks, fault trees and example cases, beside the checkout."""
     folder = ROOT.parent / "shared"
     if not folder.is_dir():
-        pytest.skip("the public test files are not in ../shared")
+        # In CI a skip would hide that these tests had stopped running.
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("the public test files are not in ../shared")
     return folder
 
 
