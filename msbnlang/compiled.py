@@ -1,9 +1,13 @@
-"""The one way to compile a numerical loop. Importing this loads numba."""
+"""The one way to compile a numerical loop. Importing this loads numba.
+
+This is the only module that uses numba's private interface, which is why its version is capped.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -20,6 +24,7 @@ from msbnlang import progress
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_modules_with_kernels: set[str] = set()
 
 
 def kernel(function: F) -> F:
@@ -27,6 +32,7 @@ def kernel(function: F) -> F:
 
     A kernel allocates nothing, and so need not count references to its arrays.
     """
+    _modules_with_kernels.add(function.__module__)
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # With no writable folder numba refuses to cache; the kernel still works.
     with suppress(RuntimeError):
@@ -34,39 +40,53 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def inner(function: F) -> F:
+def inner(function: F, inline: bool = False) -> F:
     """A kernel that only other kernels call. It is kept on disk as part of them."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    _modules_with_kernels.add(function.__module__)
+    return cast(F, register_jitable(forceinline=inline, **_OPTIONS)(function))
 
 
 def inlined(function: F) -> F:
     """An inner kernel so brief that passing it its arrays would cost as much as running it."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return inner(function, inline=True)
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         # numba watches only a kernel's own file, and would keep the old code of those it calls.
-        folder = Path(inspect.getfile(self._py_func)).parent
-        return (*super()._index_key(signature, codegen), _digest(folder))
+        return (*super()._index_key(signature, codegen), _digest(self._py_func.__module__))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import all that it can compile, which takes longer than a small job.
         # Code that is compiled already needs only the runtime.
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        # A full disk costs the cache, not the run.
-        with suppress(OSError):
+        # A full disk, or damage that could not be flushed, costs the cache and not the run.
+        with suppress(Exception):
             super().save_overload(signature, result)
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+def _digest(module: str) -> str:
+    """Of the modules whose kernels and records this one can reach, and the numbers they hold."""
+    reached, digest = [module], hashlib.sha256(Path(__file__).read_bytes())
+    for name in reached:
+        digest.update(Path(inspect.getfile(sys.modules[name])).read_bytes())
+        for value in vars(sys.modules[name]).values():
+            if isinstance(value, int | float):
+                digest.update(repr(value).encode())
+            home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+            is_record = isinstance(value, type) and hasattr(value, "_fields")
+            if (is_record or home in _modules_with_kernels) and home not in reached:
+                reached.append(home)
+    return digest.hexdigest()
 
 
 @cache

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from msbnlang.diagnostics import counted, listing, refuse, warn
+from msbnlang.learning import preparation
 from msbnlang.learning.em import ParameterEM
 from msbnlang.learning.frame import Frame
 from msbnlang.learning.machine import Floats
+from msbnlang.learning.problem.start import with_repeat, written_network
+from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.rows import Rows
 from msbnlang.learning.smoothing import Smoothing
-from msbnlang.learning.source import Source
 from msbnlang.model.learning import Learning
 from msbnlang.model.network import Network, Recipe
 from msbnlang.model.table import Table
-from msbnlang.model.variable import Arc
 
 _ROUGH, _FINE = 5e-5, 1e-6
 """Tolerances of EM. Both are far below the noise of the records."""
@@ -35,31 +37,25 @@ class TableSettings:
         return Smoothing(frame, _rows(frame, table), self.prior_rows)
 
 
-@dataclass(frozen=True, eq=False)
-class Fitter:
-    source: Source
-    settings: TableSettings
+def fit_network(problem: Problem, settings: TableSettings) -> Network:
+    assert problem.start
+    earlier, written_arcs = problem.start.learning, problem.start.written_arcs
+    problem, repeat = with_repeat(problem, partial(_fit, settings, None))
+    network = _fit(settings, "em", problem)
+    if network.learning and earlier:
+        # The arcs are the same, and so are the doubts about them.
+        learning = replace(network.learning, arcs=earlier.arcs, bootstrap=earlier.bootstrap)
+        network = replace(network, learning=learning)
+    return replace(network, recipe=Recipe(problem.table, repeat, written_arcs=written_arcs))
 
-    def __call__(self, table: Table) -> Network:
-        """The bare result from other rows, for folds and bootstraps."""
-        return self._fit(self.source.frame_for(table), table, accounted=False)
 
-    def fit(self, table: Table, written_arcs: tuple[Arc, ...] = ()) -> Network:
-        network = self._fit(self.source.frame, table, accounted=True)
-        if network.learning and self.source.network and (earlier := self.source.network.learning):
-            # The arcs are the same, and so are the doubts about them.
-            network = replace(
-                network,
-                learning=replace(network.learning, arcs=earlier.arcs, bootstrap=earlier.bootstrap),
-            )
-        repeat = replace(self, source=self.source.forgetful())
-        return replace(network, recipe=Recipe(table, repeat, written_arcs=written_arcs))
-
-    def _fit(self, frame: Frame, table: Table, accounted: bool) -> Network:
-        layout = frame.written_layout()
-        smoothing = self.settings.smoothing_of(frame, table)
-        em = ParameterEM(layout, smoothing, np.random.default_rng(self.settings.seed))
-        return finish(em, em.first_counts(), smoothing, self.settings, "em" if accounted else None)
+def _fit(settings: TableSettings, method: str | None, problem: Problem) -> Network:
+    problem = preparation.prepare(problem)
+    frame = Frame(written_network(problem))
+    layout = frame.written_layout()
+    smoothing = settings.smoothing_of(frame, problem.table)
+    em = ParameterEM(layout, smoothing, np.random.default_rng(settings.seed))
+    return preparation.finish(finish(em, em.first_counts(), smoothing, settings, method), problem)
 
 
 def finish(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
+from msbnlang.learning import preparation
 from msbnlang.learning.account import account
 from msbnlang.learning.directions import oriented
 from msbnlang.learning.em import ParameterEM
@@ -16,9 +17,10 @@ from msbnlang.learning.experts import Opinion
 from msbnlang.learning.exsem import Method, StructuralEM
 from msbnlang.learning.fitting import TableSettings, finish
 from msbnlang.learning.frame import Frame
+from msbnlang.learning.problem.start import Repeat, with_repeat, written_network
+from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.rules import Space
-from msbnlang.learning.source import Source
-from msbnlang.model.beliefs import Constraints, Expert
+from msbnlang.learning.selection import in_order
 from msbnlang.model.comparison import changes
 from msbnlang.model.network import Network, Recipe
 from msbnlang.model.resampling import bootstrap_sample
@@ -28,48 +30,44 @@ from msbnlang.parallel import parallel_map
 
 @dataclass(frozen=True, eq=False)
 class Learner:
-    source: Source
     settings: TableSettings
     method: str
     search: str
     score: str
     alpha: float | None
-    experts: Sequence[Expert]
-    constraints: Constraints
+    order: Sequence[str] | None
     max_parents: int | None
     restarts: int | None
 
-    def __call__(self, table: Table) -> Network:
-        """The bare result from other rows, for folds and bootstraps."""
-        frame = self.source.frame_for(table)
-        task = self._task_for(frame) if self.source.relearn else self._task
-        return self._finish(self._search(*task, table), None)
+    def __call__(self, problem: Problem) -> Network:
+        """The bare result, for folds and bootstraps."""
+        problem = preparation.prepare(problem)
+        return preparation.finish(self._finish(self._search(problem), None), problem)
 
-    def learn(self, table: Table, bootstrap: int) -> Network:
-        self._task[0].check()
-        run = self._search(*self._task, table)
+    def learn(self, stated: Problem, bootstrap: int) -> Network:
+        stated, repeat = with_repeat(stated, self)
+        problem = preparation.prepare(stated)
+        run = self._search(problem)
         network = self._finish(run, self.method)
-        repeat = replace(self, source=self.source.forgetful())
-        replicate = partial(_replicate, repeat, table)
+        replicate = partial(_replicate, repeat, stated.table, stated.seed)
         replicates = parallel_map(replicate, range(bootstrap), "Bootstrap") if bootstrap else []
         assert network.learning
         learning = account(run, network.learning, replicates)
-        if self.source.network:
-            learning = replace(learning, changes=changes(network, self.source.frame.network))
-        return replace(network, learning=learning, recipe=Recipe(table, repeat, tuple(replicates)))
+        if stated.start:
+            learning = replace(learning, changes=changes(network, run.space.frame.network))
+        recipe = Recipe(stated.table, repeat, tuple(replicates))
+        return preparation.finish(replace(network, learning=learning, recipe=recipe), problem)
 
-    @cached_property
-    def _task(self) -> tuple[Space, Method]:
-        return self._task_for(self.source.frame)
-
-    def _task_for(self, frame: Frame) -> tuple[Space, Method]:
-        by_name = sorted(self.experts, key=lambda expert: expert.name)
+    def _search(self, problem: Problem) -> StructuralEM:
+        frame, constraints = Frame(written_network(problem)), problem.constraints
+        if self.method == "k2":
+            constraints = in_order(constraints, self.order, problem.variables, frame.network.arcs)
+        space = Space(frame, constraints, self.max_parents)
+        space.check()
+        by_name = sorted(problem.experts, key=lambda expert: expert.name)
         opinions = [Opinion(expert, frame) for expert in by_name]
         method = Method(self.search, self.score, self.alpha, opinions, self.restarts)
-        return Space(frame, self.constraints, self.max_parents), method
-
-    def _search(self, space: Space, method: Method, table: Table) -> StructuralEM:
-        smoothing = self.settings.smoothing_of(space.frame, table)
+        smoothing = self.settings.smoothing_of(space.frame, problem.table)
         run = StructuralEM(space, method, smoothing, np.random.default_rng(self.settings.seed))
         run.run()
         if method.search != "k2":
@@ -82,5 +80,5 @@ class Learner:
         return finish(em, count_seen(layout, run.completed), run.smoothing, self.settings, method)
 
 
-def _replicate(learner: Learner, table: Table, number: int) -> Network:
-    return learner(bootstrap_sample(table, [learner.settings.seed, number]))
+def _replicate(repeat: Repeat, table: Table, seed: int, number: int) -> Network:
+    return repeat(bootstrap_sample(table, [seed, number]))

@@ -7,7 +7,7 @@ from typing import Annotated
 from msbnlang.diagnostics import refuse
 from msbnlang.learning.summary import summary
 from msbnlang.model.network import Network
-from msbnlang.model.table import Table, for_learning
+from msbnlang.model.table import Table
 from msbnlang.settings.references import NetworkReference, TableReference
 from msbnlang.settings.step import Setting, same_variables, step
 from msbnlang.settings.tables import PRIOR_ROWS, PriorRows, Seed, Smoothing, unless_auto
@@ -22,12 +22,12 @@ def fit(
     seed: Seed = 0,
 ) -> Network:
     """Estimate every table by EM. Gates stay as written, and written tables serve as priors."""
-    from msbnlang.learning.fitting import Fitter, TableSettings
-    from msbnlang.learning.source import source_of
+    from msbnlang.learning.fitting import TableSettings, fit_network
+    from msbnlang.learning.problem.statement import Problem
 
     if not network.nodes:
         raise refuse("this network has no variables", "write its arcs, such as `Wear -> Trip`")
-    for_learning(data, network.variables)
-    source = source_of(network, data, network.variables, network.sectioning)
-    settings = TableSettings(unless_auto(smoothing), prior_rows, seed)
-    return Fitter(source, settings).fit(data, network.written_arcs)
+    problem = Problem(
+        data, network.variables, network.sectioning, network, keeps_structure=True, seed=seed
+    )
+    return fit_network(problem, TableSettings(unless_auto(smoothing), prior_rows, seed))

@@ -12,13 +12,14 @@ from msbnlang.learning.summary import summary
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.network import Network
 from msbnlang.model.sectioning import Sectioning
-from msbnlang.model.table import Table, for_learning
+from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Choice, Integer, ListOf, Number
 from msbnlang.settings.references import (
     NetworkReference,
     Outline,
     Reference,
+    StateMap,
     TableReference,
     VariableName,
 )
@@ -120,15 +121,22 @@ def learn(
         Mapping[str, Variable] | None,
         Setting(None, "by name, hidden ones included", declared=lambda spec: spec.variables),
     ] = None,
+    failure: Annotated[
+        Mapping[str, str] | None,
+        Setting(StateMap("data"), "what the model is for (default: what later steps ask of it)"),
+    ] = None,
+    lags: Annotated[
+        int | str,
+        Setting(Choice(("auto",), Integer(0, 1000)), "how many steps to look back; 0 is none"),
+    ] = "auto",
 ) -> Network:
     """Learn arcs and tables by Ex-SEM, within the constraints and subnets."""
     from msbnlang.learning.fitting import TableSettings
     from msbnlang.learning.learner import Learner
-    from msbnlang.learning.source import source_of
+    from msbnlang.learning.problem.statement import Problem
 
     declared, written = declared_variables or {}, start.variables if start else {}
     chosen = selection.chosen_variables(data.variables, declared, written, variables)
-    for_learning(data, chosen)
     constraints = constraints or Constraints()
     sectioning = subnets.sectioning if subnets else sectioning or Sectioning()
     experts = experts if method == "exsem" and alpha != 0 else ()
@@ -136,17 +144,19 @@ def learn(
     selection.check_names(experts, constraints, sectioning, known)
     if method == "k2":
         search = score = "k2"
-        constraints = selection.in_order(constraints, order, chosen, start.arcs if start else ())
-    learner = Learner(
-        source_of(start, data, chosen, selection.sectioning_over(sectioning, chosen)),
-        TableSettings(unless_auto(smoothing), prior_rows, seed),
-        method,
-        search,
-        score,
-        unless_auto(alpha),
-        selection.experts_on(experts, chosen),
+    problem = Problem(
+        data,
+        chosen,
+        selection.sectioning_over(sectioning, chosen),
+        start,
+        tuple(selection.experts_on(experts, chosen)),
         constraints,
-        max_parents,
-        restarts,
+        failure={name: state for name, state in (failure or {}).items() if name in chosen},
+        lags=None if isinstance(lags, str) else lags,
+        seed=seed,
     )
-    return learner.learn(data, bootstrap)
+    settings = TableSettings(unless_auto(smoothing), prior_rows, seed)
+    learner = Learner(
+        settings, method, search, score, unless_auto(alpha), order, max_parents, restarts
+    )
+    return learner.learn(problem, bootstrap)

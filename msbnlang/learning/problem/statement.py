@@ -1,0 +1,31 @@
+"""A learning problem, in the user's terms."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from msbnlang.model.beliefs import Constraints, Expert
+from msbnlang.model.network import Network
+from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.table import Table
+from msbnlang.model.variable import Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    table: Table
+    variables: Mapping[str, Variable]
+    """Those to learn about, in the result's order. The table may have more, or lack hidden ones."""
+    sectioning: Sectioning = field(default_factory=Sectioning)
+    start: Network | None = None
+    """Its nodes replace the variables of the same names, with their parents, gates and tables."""
+    experts: tuple[Expert, ...] = ()
+    constraints: Constraints = field(default_factory=Constraints)
+    failure: Mapping[str, str] = field(default_factory=dict)
+    """What the model is for, if that is known."""
+    lags: int | None = None
+    """How many steps to look back at most; None to let the records say."""
+    keeps_structure: bool = False
+    """True of `fit`, whose arcs are those of `start`."""
+    seed: int = 0
