@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.directions import unsettled_arcs
 from msbnlang.learning.experts import log_prior
 from msbnlang.learning.exsem import StructuralEM
-from msbnlang.learning.families import arc_matrix, descendant_matrix
 from msbnlang.learning.hill import NO_MOVES, hill_climb
-from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.layout import arc_matrix, descendant_matrix
 from msbnlang.learning.scores import ILLEGAL
 from msbnlang.model.learning import ArcAccount, ExpertAccount, Learning
 from msbnlang.model.network import Network

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
-from msbnlang.learning.families import Families, Layout
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.gamma import log_gamma
-from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.layout import Families, Layout
 
 _STRENGTHS = np.geomspace(1 / 8, 64, 7)
 _LOG_BELIEFS = -0.2 * np.log(_STRENGTHS) ** 2

@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 from numba.core.types.containers import StarArgTuple
 from numba.extending import intrinsic
 
-from msbnlang.learning.machine import Ints
+from msbnlang.learning.arrays import Ints
 
 WORD = 64
 LANES = 8

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts import Opinion
-from msbnlang.learning.families import arc_matrix, descendant_matrix
 from msbnlang.learning.hill import Climb
-from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.layout import arc_matrix, descendant_matrix
 
 _SURE_APART, _SURE_JOINED = -4.0, 5.0
 _SKILLS = np.linspace(0, 0.95, 20)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import kernel
+from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.bitsets import WORD
 from msbnlang.learning.counting import Packer, Sample, plain_sample
-from msbnlang.learning.families import Families, Layout, starts
 from msbnlang.learning.holes import (
     HOLES,
     ROWS,
@@ -23,7 +23,8 @@ from msbnlang.learning.holes import (
     tiles,
     weigh,
 )
-from msbnlang.learning.machine import Codes, Floats, Ints, new_stream, random_bits, uniform
+from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
+from msbnlang.learning.layout import Families, Layout, starts
 from msbnlang.learning.rows import Rows
 
 _MOST_SPLITS = 6

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inlined, inner
+from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.bitsets import LANES, WORD, empty_sets, intersect
-from msbnlang.learning.families import starts
-from msbnlang.learning.machine import Codes, Floats, Ints
+from msbnlang.learning.layout import starts
 from msbnlang.learning.rows import Rows, chunks
 
 _TILE_WORDS = 256

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from msbnlang.learning.exsem import StructuralEM
-from msbnlang.learning.families import Graph, graph_of, parent_lists
+from msbnlang.learning.layout import Graph, graph_of, parent_lists
 
 _START_LEAN = 1e-3
 _CLEAR_LEAN = 0.5

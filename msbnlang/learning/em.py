@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang import progress
+from msbnlang.learning.arrays import Floats
 from msbnlang.learning.enumeration import count_seen
 from msbnlang.learning.expectation import Expectation
-from msbnlang.learning.families import Layout, lengths
-from msbnlang.learning.machine import Floats
+from msbnlang.learning.layout import Layout, lengths
 from msbnlang.learning.smoothing import Smoothing, TablePrior
 
 _MOST_STEPS = 1000

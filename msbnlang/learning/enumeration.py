@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.compiled import kernel
-from msbnlang.learning.families import Families, Layout
+from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
 from msbnlang.learning.holes import (
     FAMILIES,
     ROWS,
@@ -21,7 +21,7 @@ from msbnlang.learning.holes import (
     tiles,
     weigh,
 )
-from msbnlang.learning.machine import Codes, Flags, Floats, Ints
+from msbnlang.learning.layout import Families, Layout
 from msbnlang.learning.rows import Rows, chunks
 
 _ROWS_AT_ONCE, _ROWS_IN_CACHE = 2**14, 512

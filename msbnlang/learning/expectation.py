@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from msbnlang.inference.engine import CompiledNetwork, TooWide
+from msbnlang.learning.arrays import Floats
 from msbnlang.learning.completions import Drawn
 from msbnlang.learning.enumeration import Enumeration, count_seen
-from msbnlang.learning.families import Layout, parent_lists
-from msbnlang.learning.machine import Floats
+from msbnlang.learning.layout import Layout, parent_lists
 from msbnlang.learning.rows import Rows
 from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Variable

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.frame import Frame
-from msbnlang.learning.machine import Flags, Floats
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.variable import Arc
 

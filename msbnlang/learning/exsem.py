@@ -10,14 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang import progress
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.calibration import Evidence, Trust, judge, weigh_pairs
 from msbnlang.learning.completions import Drawn, Enumerated, count_completions
 from msbnlang.learning.em import ParameterEM
 from msbnlang.learning.enumeration import count_seen
 from msbnlang.learning.experts import Opinion, papers_votes
-from msbnlang.learning.families import NOBODY, Graph, Layout, parent_lists
 from msbnlang.learning.hill import ADDITIONS, NO_MOVES, Climb, best_of, hill_climb
-from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.layout import NOBODY, Graph, Layout, parent_lists
 from msbnlang.learning.neighbours import related_pairs
 from msbnlang.learning.order import order_search
 from msbnlang.learning.rules import Space

@@ -10,9 +10,9 @@ import numpy as np
 
 from msbnlang.diagnostics import counted, listing, refuse, warn
 from msbnlang.learning import preparation
+from msbnlang.learning.arrays import Floats
 from msbnlang.learning.em import ParameterEM
 from msbnlang.learning.frame import Frame
-from msbnlang.learning.machine import Floats
 from msbnlang.learning.problem.start import with_repeat, written_network
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.rows import Rows

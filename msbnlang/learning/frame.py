@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang import limits
-from msbnlang.learning.families import Graph, Layout, graph_of, parent_lists
-from msbnlang.learning.machine import Flags, Floats, Ints
+from msbnlang.learning.arrays import Flags, Floats, Ints
+from msbnlang.learning.layout import Graph, Layout, graph_of, parent_lists
 from msbnlang.learning.rows import Rows, distinct_rows
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from msbnlang.compiled import inlined
-from msbnlang.learning.machine import Floats
+from msbnlang.learning.arrays import Floats
 
 _LEAST, _MOST = 2.0**-24, 2.0**32
 _TERMS = 6

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
-from msbnlang.learning.families import NOBODY, Graph
-from msbnlang.learning.machine import Flags, Floats, Ints
+from msbnlang.learning.arrays import Flags, Floats, Ints
+from msbnlang.learning.layout import NOBODY, Graph
 from msbnlang.learning.scores import (
     EFFORT_AT_ONCE,
     ILLEGAL,

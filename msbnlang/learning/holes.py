@@ -15,9 +15,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from msbnlang.compiled import inlined, inner
+from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
 from msbnlang.learning.bitsets import WORD
-from msbnlang.learning.families import Families, lengths
-from msbnlang.learning.machine import Codes, Flags, Floats, Ints
+from msbnlang.learning.layout import Families, lengths
 from msbnlang.learning.rows import chunks
 
 _MOST_WORDS, _CELLS_AT_ONCE = 64, 2**21

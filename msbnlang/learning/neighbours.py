@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from msbnlang.compiled import kernel
-from msbnlang.learning.families import NOBODY, Graph
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.hill import NO_MOVES, Climb, hill_climb
-from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.layout import NOBODY, Graph
 from msbnlang.learning.scores import ILLEGAL, Scorer, has_parent
 
 _MOST_TIED = 4

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
-from msbnlang.learning.families import NOBODY, Graph, starts
+from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.hill import Climb, best_of, hill_climb
-from msbnlang.learning.machine import Flags, Floats, Ints, new_stream, uniform
+from msbnlang.learning.kernels.hashing import new_stream, uniform
+from msbnlang.learning.layout import NOBODY, Graph, starts
 from msbnlang.learning.neighbours import pairs_worth_joining, random_places
 from msbnlang.learning.scores import (
     EFFORT_AT_ONCE,

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from msbnlang.learning.machine import Codes, Flags, Floats, Ints
+from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Variable
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, listing, refuse
-from msbnlang.learning.families import Graph, arc_matrix, graph_of
+from msbnlang.learning.arrays import Flags, Ints
 from msbnlang.learning.frame import Frame
-from msbnlang.learning.machine import Flags, Ints
+from msbnlang.learning.layout import Graph, arc_matrix, graph_of
 from msbnlang.learning.scores import Rules
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.graph import find_cycle

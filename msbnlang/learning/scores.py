@@ -6,10 +6,11 @@ import math
 from typing import NamedTuple
 
 from msbnlang.compiled import inner
+from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.counting import Sample, Tally, count_family, new_tally
-from msbnlang.learning.families import NOBODY
 from msbnlang.learning.gamma import log_gamma
-from msbnlang.learning.machine import Flags, Floats, Ints, scramble
+from msbnlang.learning.kernels.hashing import scramble
+from msbnlang.learning.layout import NOBODY
 
 BIC, BD, K2 = range(3)
 ILLEGAL = -math.inf

@@ -7,10 +7,10 @@ from copy import copy
 
 import numpy as np
 
+from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.counting import Sample, new_tally, plain_sample
-from msbnlang.learning.families import Graph
 from msbnlang.learning.hill import ADDITIONS, hill_climb
-from msbnlang.learning.machine import Flags, Floats, Ints
+from msbnlang.learning.layout import Graph
 from msbnlang.learning.rules import Space
 from msbnlang.learning.scores import BD, BIC, ILLEGAL, K2, Formula, Scorer
 from msbnlang.learning.smoothing import Smoothing

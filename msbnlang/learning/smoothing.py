@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.averaging import average_tables
 from msbnlang.learning.enumeration import count_seen
-from msbnlang.learning.families import Layout, graph_of
 from msbnlang.learning.frame import Frame
-from msbnlang.learning.machine import Flags, Floats
+from msbnlang.learning.layout import Layout, graph_of
 from msbnlang.learning.rows import Rows
 
 _LEAST_CHANCE = 1e-12

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.calibration import Evidence, Trust, overcharges, share_joined
 from msbnlang.learning.experts import Opinion
 from msbnlang.learning.hill import Climb
-from msbnlang.learning.machine import Flags, Floats
 
 _EMPHASIS = 1.6
 """Votes count for more than their log odds, since the estimates of skill err low."""

@@ -14,6 +14,7 @@ from msbnlang.model.network import Network
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
+from msbnlang.settings.implied import asked_of_network
 from msbnlang.settings.kinds import Choice, Integer, ListOf, Number
 from msbnlang.settings.references import (
     NetworkReference,
@@ -123,7 +124,11 @@ def learn(
     ] = None,
     failure: Annotated[
         Mapping[str, str] | None,
-        Setting(StateMap("data"), "what the model is for (default: what later steps ask of it)"),
+        Setting(
+            StateMap("data"),
+            "what the model is for (default: what later steps ask of it)",
+            implied=asked_of_network("failure", by=("assess", "forecast", "decide")),
+        ),
     ] = None,
     lags: Annotated[
         int | str,

@@ -15,10 +15,10 @@ from msbnlang.learning.averaging import average_tables
 from msbnlang.learning.completions import Drawn, Enumerated
 from msbnlang.learning.em import ParameterEM
 from msbnlang.learning.enumeration import Enumeration
-from msbnlang.learning.families import graph_of
 from msbnlang.learning.frame import Frame
 from msbnlang.learning.gamma import log_gamma
 from msbnlang.learning.hill import NO_MOVES, hill_climb
+from msbnlang.learning.layout import graph_of
 from msbnlang.learning.rules import Space
 from msbnlang.learning.scoring import Scoring
 from msbnlang.learning.smoothing import Smoothing

@@ -1,16 +1,11 @@
-"""What the learner's kernels share: array types, hashing and random numbers."""
+"""Hashes and random numbers for kernels."""
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang.compiled import inner
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-Codes = NDArray[np.int16]
+from msbnlang.learning.arrays import Ints
 
 
 @inner

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.compiled import kernel
-from msbnlang.learning.machine import Flags, Floats, Ints
+from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.model.graph import parents_first
 
 NOBODY = -1

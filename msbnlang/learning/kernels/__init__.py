@@ -1,0 +1,1 @@
+"""Compiled arithmetic that knows nothing of learning: hashes, bit sets, counts and log-gamma."""
