@@ -13,41 +13,87 @@ from msbnlang.model.table import Table
 
 Seed = int | Sequence[int]
 
+FEWEST_BLOCKS = 10
+_MANY_ASSETS = 30
+
+
+def blocks_of(table: Table) -> NDArray[np.int64] | None:
+    """Each row's block, numbered from 0; None if the rows are independent.
+
+    A block is an asset, or a stretch of time if there are too few assets to stand for others.
+    """
+    if table.times is None and table.assets is None:
+        return None if table.blocks is None else _ranks(table.blocks)
+    assets = None if table.assets is None else _ranks(table.assets)
+    is_life = table.timeline is not None and table.timeline.failed is not None
+    if table.times is None or (assets is not None and is_life):
+        return assets
+    if assets is not None and assets.max(initial=0) + 1 >= _MANY_ASSETS:
+        return assets
+    times = stretches(table.times)
+    if assets is not None and times.max(initial=0) + 1 < FEWEST_BLOCKS:
+        return assets if assets.max(initial=0) > times.max(initial=0) else times
+    return times
+
+
+def stretches(times: NDArray[np.datetime64] | NDArray[np.float64]) -> NDArray[np.int64]:
+    """Of n distinct times, a block takes about the cube root, the usual rate for a bootstrap."""
+    distinct, ranks = np.unique(times, return_inverse=True)
+    count = min(len(distinct), max(FEWEST_BLOCKS, round(len(distinct) ** (2 / 3))))
+    return ranks.astype(np.int64) * count // max(len(distinct), 1)
+
 
 def bootstrap_sample(table: Table, seed: Seed) -> Table:
-    """As many blocks, or observations, as the table has, drawn with replacement."""
+    """As many blocks, or observations, as the table has, drawn with replacement.
+
+    Timed rows all stay in place, weighted by how often they were drawn. One of weight 0 is still
+    the past of the rows that follow it.
+    """
     random, table = np.random.default_rng(seed), replace(table, resampled=True)
-    if table.blocks is None and table.weights is not None:
+    blocks = blocks_of(table)
+    if blocks is None and table.weights is not None:
         # A row with a count stands for that many independent observations.
         total = table.weights.sum()
         return _with_weights(table, random.multinomial(round(total), table.weights / total))
-    units, count = _units(table)
-    times_drawn = np.bincount(random.integers(count, size=count), minlength=count)
-    return table.take(np.repeat(np.arange(len(table)), times_drawn[units]))
+    units = _row_ranks(table) if blocks is None else blocks
+    count = units.max(initial=-1) + 1
+    times_drawn = np.bincount(random.integers(count, size=count), minlength=count)[units]
+    if table.times is not None:
+        return replace(table, weights=times_drawn * weights_of(table))
+    return table.take(np.repeat(np.arange(len(table)), times_drawn))
 
 
 def fold(table: Table, count: int, seed: Seed, index: int) -> tuple[Table, Table]:
     """The training and held-out rows of one of `count` folds, which hold each row out once."""
     random = np.random.default_rng(seed)
-    weights = table.weights
-    if table.blocks is None and weights is not None and np.array_equal(weights, weights.round()):
+    weights, blocks = table.weights, blocks_of(table)
+    if blocks is None and weights is not None and np.array_equal(weights, weights.round()):
         held = random.multinomial(weights.astype(np.int64), np.full(count, 1 / count))[:, index]
         return _with_weights(table, weights - held), _with_weights(table, held)
-    units, unit_count = _units(table)
+    units = _row_ranks(table) if blocks is None else blocks
+    unit_count = int(units.max(initial=-1)) + 1
     if unit_count < count:
-        found = counted(unit_count, "row" if table.blocks is None else "block")
+        found = counted(unit_count, "row" if blocks is None else "block")
         raise refuse(f"{found} cannot fill {count} folds", "ask for fewer `folds`")
     held_out = random.permutation(unit_count)[units] % count == index
     return table.take(~held_out), table.take(held_out)
 
 
-def _units(table: Table) -> tuple[NDArray[np.intp], int]:
-    """The block of each row, and how many there are. Neither depends on the table's order."""
-    if table.blocks is not None:
-        blocks, units = np.unique(table.blocks, return_inverse=True)
-        return units, len(blocks)
+def weights_of(table: Table) -> NDArray[np.float64]:
+    return np.ones(len(table)) if table.weights is None else table.weights
+
+
+def _ranks(labels: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Small whole numbers, renumbered from 0 with no gaps."""
+    places = labels - labels.min(initial=0)
+    return np.asarray((np.bincount(places) > 0).cumsum()[places] - 1)
+
+
+def _row_ranks(table: Table) -> NDArray[np.int64]:
+    """Each row's place in an order that does not depend on the table's own."""
     by_name = np.argsort(list(table.variables))
-    return np.argsort(np.lexsort(table.codes.T[by_name])), len(table)
+    readings = [table.readings[name] for name in sorted(table.readings)]
+    return np.argsort(np.lexsort([*readings, *table.codes.T[by_name]]))
 
 
 def _with_weights(table: Table, weights: NDArray[np.number]) -> Table:

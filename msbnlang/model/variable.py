@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 Arc = tuple[str, str]
 """(parent, child)"""
+
+UNCUT = ("any value",)
+"""The states of a measurement in which no cut was worth making."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +36,31 @@ class Variable:
         """The name that the variable has at all its lags."""
         return self.of or self.name
 
+    @property
+    def takes_readings(self) -> bool:
+        return self.measured or bool(self.cuts) or self.states == UNCUT
+
     def earlier(self, lag: int) -> Variable:
         """This variable, `lag` steps further back."""
         lag += self.lag
         name = lagged_name(self.plain_name, lag)
         return replace(self, name=name, of=self.plain_name if lag else None, lag=lag)
 
+    def cut_at(self, cuts: Sequence[float], whole: bool = False) -> Variable:
+        """With states named by their ranges. `whole` says that all readings are whole numbers."""
+        return replace(self, states=_ranges(cuts, whole), cuts=tuple(cuts), measured=False)
+
 
 def lagged_name(name: str, lag: int) -> str:
     return f"{name}[-{lag}]" if lag else name
+
+
+def _ranges(cuts: Sequence[float], whole: bool) -> tuple[str, ...]:
+    if not cuts:
+        return UNCUT
+    texts = {cut: repr(cut).removesuffix(".0") for cut in cuts}
+    between = (
+        texts[low] if whole and high - low == 1 else f"{texts[low]} to {texts[high]}"
+        for low, high in pairwise(cuts)
+    )
+    return (f"under {texts[cuts[0]]}", *between, f"{texts[cuts[-1]]} or more")
