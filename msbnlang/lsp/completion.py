@@ -19,7 +19,7 @@ from msbnlang.language.parsing.scanner import is_name, scan, starts_line
 from msbnlang.language.syntax import Token, is_mark
 from msbnlang.lsp.hover import known_variables, setting_help, show_states
 from msbnlang.lsp.symbols import scope_of
-from msbnlang.model.spelling import spell_name, spell_state
+from msbnlang.model.spelling import spell_name, spell_state, spell_variable, split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import ListOf, MapOf
 from msbnlang.settings.references import VariableName, variables_in
@@ -199,12 +199,13 @@ class _Completion:
 
     def _variables(self) -> list[Offer]:
         return [
-            Offer(spell_name(name), "variable", variable.description or show_states(variable))
+            Offer(spell_variable(name), "variable", variable.description or show_states(variable))
             for name, variable in self.variables.items()
         ]
 
     def _states(self, name: str) -> list[Offer]:
-        states = self.variables[name].states if name in self.variables else ()
+        variable = self.variables.get(name) or self.variables.get(split_lag(name)[0])
+        states = variable.states if variable else ()
         return [Offer(spell_state(state), "state", f"state of {name}") for state in states]
 
     def _subnets(self) -> list[Offer]:

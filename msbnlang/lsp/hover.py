@@ -47,7 +47,8 @@ def known_variables(analysis: Analysis) -> dict[str, Variable]:
     known = dict(analysis.spec.declarations.variables)
     for result in analysis.named.values():
         for name, variable in (getattr(result, "variables", None) or {}).items():
-            known.setdefault(name, variable)
+            if not variable.lag:
+                known.setdefault(name, variable)
     return known
 
 

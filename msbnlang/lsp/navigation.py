@@ -63,6 +63,11 @@ def _mentions(
 def _plain(typed: str) -> str:
     """A new name may be typed with its quotes or without."""
     tokens = scan(Source(Path(), typed))
-    if len(tokens) == 1 and is_name(tokens[0]) and tokens[0].spelling == typed:
+    if (
+        len(tokens) == 1
+        and is_name(tokens[0])
+        and tokens[0].type != "LAGGED"
+        and tokens[0].spelling == typed
+    ):
         return str(tokens[0])
     return unicodedata.normalize("NFC", typed.strip())

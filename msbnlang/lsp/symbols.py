@@ -11,6 +11,7 @@ from msbnlang.language.checker.arcs import names_in
 from msbnlang.language.checker.gates import inputs_of
 from msbnlang.language.checker.networks import mentions
 from msbnlang.language.checker.values import words_in
+from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
 from msbnlang.settings.kinds import Choice, Kind, ListOf, MapOf, Scope
 from msbnlang.settings.references import Reference, StateMap, VariableName, variables_in
@@ -57,7 +58,7 @@ def occurrence_at(analysis: Analysis, document: syntax.Document, offset: int) ->
 
 
 def _uses(names: Iterable[Token], role: Role) -> Iterator[Occurrence]:
-    return (Occurrence(name, role) for name in names)
+    return (Occurrence(without_lag(name), role) for name in names)
 
 
 class _Walk:
@@ -112,8 +113,8 @@ class _Walk:
         else:
             yield from (Occurrence(s, "state", f"var {var.names[0]}", True) for s in var.states)
 
-    def _state(self, state: Token, variable: str) -> Occurrence:
-        return Occurrence(state, "state", self.state_owners.get(variable, FOREIGN))
+    def _state(self, state: Token, variable: Token) -> Occurrence:
+        return Occurrence(state, "state", self.state_owners.get(without_lag(variable), FOREIGN))
 
     def _states_in(self, cpt: syntax.Cpt) -> Iterator[Occurrence]:
         if isinstance(cpt.body, syntax.Gate):
@@ -151,6 +152,7 @@ class _Walk:
             case Reference(), Token():
                 yield Occurrence(value, "result")
             case VariableName(of), Token():
+                value = without_lag(value)
                 meant = (variables_in(scope, of) or {}).get(value)
                 is_other = meant is not None and meant is not self.declarations.variables.get(
                     value, meant

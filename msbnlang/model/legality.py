@@ -22,6 +22,7 @@ from msbnlang.model.hypertree import (
 )
 from msbnlang.model.network import Network
 from msbnlang.model.sectioning import Hyperlink, Sectioning
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc
 
 __all__ = ["Fault", "check_network", "check_sectioning", "derive_hypertree"]
@@ -156,7 +157,7 @@ def _relinked(sectioning: Sectioning) -> Sectioning:
 def _excess_interface(sectioning: Sectioning) -> Iterator[Fault]:
     most = sectioning.max_interface
     for link in sectioning.hyperlinks:
-        if most is not None and len(shared := sectioning.interface(*link)) > most:
+        if most is not None and len(shared := _once_each(sectioning.interface(*link))) > most:
             message = (
                 f"subnets {listing(link)} share {counted(len(shared), 'variable')} "
                 f"({listing(shared)}), but `max_interface` is {most}"
@@ -166,6 +167,12 @@ def _excess_interface(sectioning: Sectioning) -> Iterator[Fault]:
                 f"or keep {len(shared) - most} of them in only one of the two"
             )
             yield Fault(message, help, variables=shared, subnets=link, hyperlink=link)
+
+
+def _once_each(names: tuple[str, ...]) -> tuple[str, ...]:
+    """A variable counts once, at however many lags."""
+    held = set(names)
+    return tuple(n for n in names if (plain := split_lag(n)[0]) == n or plain not in held)
 
 
 def _homeless(network: Network) -> Iterator[Fault]:
@@ -263,7 +270,13 @@ def _unnested_parents(network: Network) -> Iterator[Fault]:
 
 
 def _disconnected(network: Network) -> Iterator[Fault]:
-    sectioning, parents = network.sectioning, network.parents
+    """A variable is one piece with its earlier copies."""
+    sectioning, variables = network.sectioning, network.variables
+    parents = {
+        name: [plain for each in above if (plain := variables[each].plain_name) in variables]
+        for name, above in network.parents.items()
+        if not variables[name].lag
+    }
     each_connected = True
     for subnet, members in sectioning.members.items():
         present = [variable for variable in sectioning.subnets[subnet] if variable in parents]
@@ -278,7 +291,8 @@ def _disconnected(network: Network) -> Iterator[Fault]:
                 variables=apart,
                 subnets=(subnet,),
             )
-    if each_connected and (apart := _apart(components(parents, network.arcs))):
+    every_arc = ((parent, v) for v in parents for parent in parents[v])
+    if each_connected and (apart := _apart(components(parents, every_arc))):
         yield Fault(
             f"the network is not connected: no arc joins {listing(apart)} to the rest",
             "share a variable between their subnets; inference is exact either way",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from msbnlang.model.variable import Variable
 
 Hyperlink = tuple[str, str]
 
@@ -33,6 +35,16 @@ class Sectioning:
             for variable in variables:
                 holders.setdefault(variable, []).append(subnet)
         return holders
+
+    def with_lags(self, variables: Mapping[str, Variable]) -> Sectioning:
+        """With each earlier copy among `variables` in the subnets that hold its variable."""
+        added: dict[str, list[str]] = {}
+        for name, variable in variables.items():
+            if variable.of and name not in self.holders:
+                for subnet in self.holders.get(variable.of, ()):
+                    added.setdefault(subnet, []).append(name)
+        subnets = {s: (*held, *added.get(s, ())) for s, held in self.subnets.items()}
+        return replace(self, subnets=subnets) if added else self
 
     def interface(self, first: str, second: str) -> tuple[str, ...]:
         small, large = sorted((first, second), key=lambda subnet: len(self.subnets[subnet]))

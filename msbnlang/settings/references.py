@@ -9,8 +9,23 @@ from typing import Any
 
 from msbnlang.diagnostics import Word, listing, refuse, suggest
 from msbnlang.model.answer import declared_state
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, MapOf, Scope, Text
+
+
+class AtAnyLag(dict[str, Variable]):
+    """Variables by name, where `Wear[-1]` is found too, though only `Wear` is listed."""
+
+    def __missing__(self, name: str) -> Variable:
+        if name not in self:
+            raise KeyError(name)
+        plain, lag = split_lag(name)
+        return self[plain].earlier(lag)
+
+    def __contains__(self, name: Any) -> bool:
+        is_listed = super().__contains__
+        return is_listed(name) or (is_listed(plain := split_lag(name)[0]) and not self[plain].lag)
 
 
 @dataclass(frozen=True)
@@ -71,8 +86,10 @@ class NetworkReference(Reference):
 
     def convert(self, value: Any, scope: Scope) -> Any:
         network = super().convert(value, scope)
-        if self.needs_tables and network.missing_tables:
-            message = f"this network has no table for {listing(network.missing_tables)}"
+        # An earlier copy needs none: it starts in the long-run state.
+        missing = [name for name in network.missing_tables if not network.variables[name].lag]
+        if self.needs_tables and missing:
+            message = f"this network has no table for {listing(missing)}"
             raise refuse(message, "write a `cpt` for each, or `fit` the network to records", value)
         return network
 
@@ -98,6 +115,9 @@ class TableReference(Reference):
 def variables_in(scope: Scope, setting: str | None) -> Mapping[str, Variable] | None:
     """The variables of an earlier setting's network or table, or of all in a list of them."""
     holder = scope.arguments.get(setting or "")
+    if isinstance(holder, Outline) and holder.kind == "network" and holder.variables is not None:
+        # Which lags it has is known only once it is learned.
+        return AtAnyLag(holder.variables)
     if not isinstance(holder, tuple):
         return getattr(holder, "variables", None)
     known = [item.variables for item in holder]
@@ -114,9 +134,13 @@ class VariableName(Text):
 
     def convert(self, value: Any, scope: Scope) -> str:
         name, known = super().convert(value, scope), variables_in(scope, self.of)
-        if known is not None and name not in known:
-            raise refuse(f"unknown variable `{name}`", suggest(name, known, "variables"), value)
-        return name
+        if known is None or name in known:
+            return name
+        if (plain := split_lag(name)[0]) in known:
+            held = [other for other, variable in known.items() if variable.plain_name == plain]
+            message = f"`{self.of}` does not look back to `{name}`"
+            raise refuse(message, f"it has only {listing(held)}", value)
+        raise refuse(f"unknown variable `{name}`", suggest(name, known, "variables"), value)
 
     def words(self, scope: Scope) -> list[str]:
         return list(variables_in(scope, self.of) or ())

@@ -10,9 +10,11 @@ from msbnlang import limits
 from msbnlang.diagnostics import Span
 from msbnlang.language import syntax
 from msbnlang.language.checker.findings import Findings, show_cycle
+from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
 from msbnlang.model.graph import find_cycle
-from msbnlang.model.variable import Arc
+from msbnlang.model.spelling import split_lag
+from msbnlang.model.variable import Arc, lagged_name
 
 TOLERATED_CYCLE = "no network can have them all, so learning will drop at least one"
 _MOST_CYCLES = 20
@@ -44,9 +46,16 @@ def names_in(statements: Iterable[syntax.Arcs]) -> Iterator[Token]:
 
 
 def written_arcs(
-    statements: Sequence[syntax.Arcs], findings: Findings, *, tolerated: bool = False
+    statements: Sequence[syntax.Arcs],
+    findings: Findings,
+    *,
+    tolerated: bool = False,
+    starts: bool = False,
 ) -> Iterator[WrittenArc]:
-    """Each arc that the statements stand for, but for loops: errors, unless `tolerated`."""
+    """Each arc that the statements stand for, but for loops: errors, unless `tolerated`.
+
+    With `starts`, arcs among earlier copies may describe the state before the first step.
+    """
     report = findings.warning if tolerated else findings.error
     count = 0
     for statement in statements:
@@ -65,11 +74,26 @@ def written_arcs(
                 return
             for parent, child in product(parents, children):
                 written = WrittenArc(parent, child, arrow == "-/>", statement.weight)
-                if parent != child:
+                if child.type == "LAGGED" and not (starts and parent.type == "LAGGED"):
+                    refuse_earlier_effect(written, findings)
+                elif parent != child:
                     yield written
                 else:
-                    help = "a variable cannot be its own cause: remove the arc"
+                    earlier = f"{without_lag(parent).spelling}[-1] -> {child.spelling}"
+                    help = f"remove the arc, or if it depends on its own past, write `{earlier}`"
                     report(written, f"the arc {written} is a cycle by itself", help)
+
+
+def refuse_earlier_effect(written: WrittenArc, findings: Findings) -> None:
+    (cause, cause_lag), (effect, effect_lag) = map(split_lag, written.arc)
+    if cause_lag < effect_lag:
+        message = f"the arc {written} runs backwards in time"
+        help = f"only a cause can be earlier, as in `{cause}[-1] -> {effect}`"
+    else:
+        message = f"the arc {written} ends at an earlier step"
+        help = f"write `{lagged_name(cause, cause_lag - effect_lag)} -> {effect}`"
+        help += ", which holds at every step"
+    findings.error(written, message, help)
 
 
 def refuse_opinions(statements: Iterable[syntax.Arcs], instead: str, findings: Findings) -> None:

@@ -15,6 +15,7 @@ from msbnlang.language.syntax import Token
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.legality import check_network
 from msbnlang.model.network import Network, Node
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 
 Written = dict[Arc, WrittenArc]
@@ -59,14 +60,18 @@ def _check_against_subnets(required: Written, subnets: Subnets, findings: Findin
     """No legal MSBN can have the required arcs unless they are one themselves."""
     holders = subnets.sectioning.holders
     parents: dict[str, list[str]] = {}
+    variables: dict[str, Variable] = {}
     for parent, child in required:
-        if parent in holders and child in holders:
+        plain, lag = (parent, 0) if parent in holders else split_lag(parent)
+        if plain in holders and child in holders:
+            variables[parent] = Variable(plain, ()).earlier(lag)
+            variables[child] = Variable(child, ())
             parents.setdefault(parent, [])
             parents.setdefault(child, []).append(parent)
     if not parents:
         return
-    nodes = {name: Node(Variable(name, ()), tuple(above)) for name, above in parents.items()}
-    for fault in check_network(Network(nodes, subnets.sectioning)):
+    nodes = {name: Node(variables[name], tuple(above)) for name, above in parents.items()}
+    for fault in check_network(Network(nodes, subnets.sectioning.with_lags(variables))):
         if fault.severity == "error":
             subnets.report(fault, required[fault.arcs[0]].span, findings)
 

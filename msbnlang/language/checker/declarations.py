@@ -24,7 +24,7 @@ from msbnlang.model.beliefs import Expert
 from msbnlang.model.declarations import Declarations
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
-from msbnlang.settings.references import Outline
+from msbnlang.settings.references import AtAnyLag, Outline
 
 NetworkOfSpec = Callable[[Token], Network | None]
 """Reads the one network of another spec; None once it has reported why it cannot."""
@@ -54,12 +54,12 @@ def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Decl
         findings.incomplete = True
     # With no `var`, a step may bring any variable, so beliefs cannot be held to those known now.
     sources = (s for s in program.each(syntax.Step) if s.path or s.keyword == "generate")
-    expected = known if declared or not any(sources) else {}
+    expected = AtAnyLag(known if declared or not any(sources) else {})
     subnets = check_subnets(program, declared, expected | declared)
 
     bodies = (each.body for each in written if isinstance(each.body, syntax.Block))
     if not declared and any(name not in known for body in bodies for name in mentions(body)):
-        known = recorded_variables(program) | known
+        known = AtAnyLag(recorded_variables(program) | known)
 
     named: dict[str, Any] = {}
     for network in written:
@@ -96,8 +96,12 @@ def _known_variables(
     """A network from a file brings its variables, which the rest of the spec may then mention."""
     known = dict(declared)
     for network in filter(None, imported):
-        known |= {name: each for name, each in network.variables.items() if name not in known}
-    return known
+        known |= {
+            name: each
+            for name, each in network.variables.items()
+            if not (name in known or each.lag)
+        }
+    return AtAnyLag(known)
 
 
 def _model(program: Program) -> tuple[str, str]:
@@ -134,12 +138,13 @@ class _Files:
         if (network := self.network(written)) is None:
             return None
         findings = self.program.findings
-        mentioned = dict.fromkeys(end for arc in network.arcs for end in arc)
+        arcs = [arc for arc in network.arcs if not network.variables[arc[1]].lag]
+        mentioned = dict.fromkeys(end for arc in arcs for end in arc)
         strangers = [end for end in mentioned if end not in known and not findings.excuses(end)]
         if known and strangers:
             message = f"`{written}` has arcs at unknown variables: {listing(strangers)}"
             findings.error(written, message, findings.suggestion(strangers[0], known, "variables"))
-        return Expert(name, dict.fromkeys(network.arcs, 1.0))
+        return Expert(name, dict.fromkeys(arcs, 1.0))
 
     def _read(
         self, written: Token, read: Callable[[Path], Read], purpose: str, given: object = None

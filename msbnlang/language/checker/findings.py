@@ -71,6 +71,9 @@ class Findings:
         """Enter a name, unless it is there already."""
         if not name:
             self.error(name, f"a {noun} needs a name", "write one between the quotes")
+        elif name.type == "LAGGED" and noun != "table of":
+            help = "declare the variable itself; it can then be used at any earlier step"
+            self.error(name, f"`{name}` is an earlier step, which is not declared", help)
         elif (first := declared.setdefault(name, name)) is name:
             return True
         else:

@@ -17,6 +17,7 @@ from msbnlang.language.checker.variables import unknown_variable
 from msbnlang.language.syntax import Token
 from msbnlang.model.legality import check_network
 from msbnlang.model.network import Gate, Network, Node
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.settings.references import Outline
 
@@ -33,17 +34,18 @@ def check_written_network(
         mentioned.setdefault(mention, mention)
     for stranger in (first for key, first in mentioned.items() if key not in variables):
         unknown_variable(stranger, variables, findings)
-    held = {key: variable for key, variable in variables.items() if key in mentioned}
+    held = _held(mentioned, variables)
     if not body.items and not body.broken:
         findings.error(name, f"the network `{name}` is empty", "write its arcs, as in `A -> B`")
 
     cpts = _cpts(body, findings)
     written, parents = _structure(body, cpts, findings)
-    tables, gates = Tables(variables, findings), dict[str, Gate | None]()
+    _check_starts(written, cpts, held, findings)
+    tables, gates = Tables(held, findings), dict[str, Gate | None]()
     for cpt in cpts:
         if _has_states((cpt.name, *cpt.parents, *_parents_of(cpt)), held, findings):
             if isinstance(cpt.body, syntax.Gate):
-                gates[cpt.name] = check_gate(cpt.name, cpt.body, variables, findings)
+                gates[cpt.name] = check_gate(cpt.name, cpt.body, held, findings)
             else:
                 tables.add(cpt)
     arrays = tables.arrays()
@@ -52,7 +54,7 @@ def check_written_network(
         for key, variable in held.items()
     }
     network = Network(nodes, name=str(name))
-    is_whole = len(held) == len(mentioned) and not _is_broken(body)
+    is_whole = held.keys() >= mentioned.keys() and not _is_broken(body)
     is_acyclic = not arcs.report_cycles(written, f"the arcs of `{name}`", findings)
     if is_whole and is_acyclic and subnets.sound and subnets.sectioning:
         network = _sectioned(network, subnets, written, mentioned, findings)
@@ -71,6 +73,29 @@ def mentions(body: Body) -> Iterator[Token]:
             yield from item.parents
             if isinstance(item.body, syntax.Gate):
                 yield from _parents_of(item)
+
+
+def _held(mentioned: Mapping[str, Token], variables: Mapping[str, Variable]) -> dict[str, Variable]:
+    """In the order of their declaration, and then the earlier copies, each of which implies one."""
+    found = [variables[name] for name in mentioned if name in variables]
+    plain = {variable.plain_name for variable in found}
+    held = {name: variable for name, variable in variables.items() if name in plain}
+    order = {name: position for position, name in enumerate(held)}
+    copies = sorted((v for v in found if v.lag), key=lambda v: (v.lag, order[v.plain_name]))
+    return held | {copy.name: copy for copy in copies}
+
+
+def _check_starts(
+    written: Mapping[Arc, WrittenArc],
+    cpts: list[syntax.Cpt],
+    held: Mapping[str, Variable],
+    findings: Findings,
+) -> None:
+    """An earlier copy has parents only in a table of the start, among other earlier copies."""
+    copies, tabled = {name for name in held if held[name].lag}, {cpt.name for cpt in cpts}
+    for (parent, child), arc in written.items():
+        if child in copies and not (parent in copies and child in tabled):
+            arcs.refuse_earlier_effect(arc, findings)
 
 
 def _has_states(family: Sequence[Token], held: Mapping[str, Variable], findings: Findings) -> bool:
@@ -118,7 +143,7 @@ def _structure(
     arcs.refuse_opinions(statements, "a network has just the arcs written: leave it out", findings)
     written: dict[Arc, WrittenArc] = {}
     parents: dict[str, list[str]] = {}
-    for each in arcs.written_arcs(statements, findings):
+    for each in arcs.written_arcs(statements, findings, starts=True):
         if written.setdefault(arc := each.arc, each) is each:
             parents.setdefault(arc[1], []).append(arc[0])
         else:
@@ -147,6 +172,10 @@ def _report_left_out(
     findings.error(cpt.name, message, help, [(first.span, f"{first} is here")])
 
 
+def _first_mention(name: str, mentioned: Mapping[str, Token]) -> Token:
+    return mentioned.get(name) or next(t for t in mentioned.values() if split_lag(t)[0] == name)
+
+
 def _sectioned(
     network: Network,
     subnets: Subnets,
@@ -154,7 +183,7 @@ def _sectioned(
     mentioned: Mapping[str, Token],
     findings: Findings,
 ) -> Network:
-    whole = subnets.sectioning
+    whole = subnets.sectioning.with_lags(network.variables)
     if not any(name in whole.holders for name in network.nodes):
         return network
     # A sketch of part of the plant, such as a learner's start, is not expected to hang together.
@@ -163,5 +192,5 @@ def _sectioned(
         if fault.arcs:
             subnets.report(fault, written[fault.arcs[0]].span, findings)
         elif fault.severity == "error" or not is_sketch:
-            subnets.report(fault, mentioned[fault.variables[0]], findings)
+            subnets.report(fault, _first_mention(fault.variables[0], mentioned), findings)
     return replace(network, sectioning=restricted(whole, network.nodes))

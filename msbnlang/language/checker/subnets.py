@@ -11,6 +11,7 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.findings import Findings, spans
 from msbnlang.language.checker.program import Program
 from msbnlang.language.checker.values import settings_of
+from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
 from msbnlang.model.legality import Fault, check_sectioning, derive_hypertree
 from msbnlang.model.sectioning import Hyperlink, Sectioning
@@ -79,8 +80,11 @@ def _members(subnet: syntax.Subnet, known: Collection[str], findings: Findings) 
     members = findings.distinct(subnet.members, f"subnet `{subnet.name}`")
     if not members:
         findings.error(subnet.name, f"subnet `{subnet.name}` is empty", "list its variables")
-    for member in members if known else ():
-        if member not in known:
+    for member in members:
+        if member.type == "LAGGED" and member not in known:
+            help = f"write `{without_lag(member).spelling}`"
+            findings.error(member, "a subnet holds a variable at all its lags", help)
+        elif known and member not in known:
             findings.unknown(member, "variable", known)
     return members
 

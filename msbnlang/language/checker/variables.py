@@ -11,9 +11,9 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.findings import Findings
 from msbnlang.language.checker.program import Program
 from msbnlang.language.checker.values import numbers_in
-from msbnlang.language.parsing.scanner import items_of
+from msbnlang.language.parsing.scanner import items_of, without_lag
 from msbnlang.language.syntax import Token
-from msbnlang.model.spelling import spell_name
+from msbnlang.model.spelling import quote, spell_name
 from msbnlang.model.variable import Variable
 
 MEASURED = "measured"
@@ -44,6 +44,7 @@ def check_variables(program: Program) -> tuple[dict[str, Variable], dict[str, To
 
 
 def unknown_variable(name: Token, known: dict[str, Variable], findings: Findings) -> None:
+    name = without_lag(name)
     help = f"declare it: `var {spell_name(name)}: {{no, yes}}`"
     findings.unknown(name, "variable", known, help)
 
@@ -94,6 +95,8 @@ def _states(owner: Token, written: list[Token], findings: Findings) -> tuple[str
         if not state:
             help = "a blank cell is a missing value, never a state: give it a name"
             findings.error(state, "a state needs a name", help)
+        elif state.type == "LAGGED":
+            findings.error(state, "a state has no earlier steps", f"write {quote(state)} in quotes")
         elif state.spelling == "_":
             help = 'in a table, `_` matches any state: write "_" in quotes'
             findings.error(state, "`_` cannot name a state", help)

@@ -108,7 +108,7 @@ def _network_changes(
 ) -> Iterator[Change]:
     """What a network takes from its spec's declarations has been reported with those."""
     is_written = all(
-        each is spec.variables.get(name)
+        each.lag or each is spec.variables.get(name)
         for network, spec in ((old, old_spec), (new, new_spec))
         for name, each in network.variables.items()
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from msbnlang.diagnostics import counted
 from msbnlang.language.diff.change import Change, Row
-from msbnlang.model.spelling import quote, spell_name, spell_state
+from msbnlang.model.spelling import quote, spell_state, spell_variable
 
 SIGNS = {"added": "+", "removed": "-", "reversed": "<>", "changed": "~"}
 _PAIRS = {
@@ -38,7 +38,7 @@ def as_lines(changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
 
 
 def describe(change: Change) -> str:
-    names = [spell_name(name) for name in change.subject]
+    names = [spell_variable(name) for name in change.subject]
     if change.what in _PAIRS:
         text = _PAIRS[change.what].format(*names)
         return text + " (reversed)" * (change.action == "reversed") + _weights(change)
@@ -71,7 +71,7 @@ def _movement(change: Change) -> str:
 
 
 def _row(row: Row) -> str:
-    given = ", ".join(f"{spell_name(v)} = {spell_state(s)}" for v, s in row.given.items())
+    given = ", ".join(f"{spell_variable(v)} = {spell_state(s)}" for v, s in row.given.items())
     # As few digits as still tell the two rows apart.
     digits = next((n for n in (4, 7, 10) if _numbers(row.old, n) != _numbers(row.new, n)), 17)
     return f"{given}{': ' * bool(given)}{_numbers(row.old, digits)} => {_numbers(row.new, digits)}"

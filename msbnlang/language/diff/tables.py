@@ -12,7 +12,7 @@ from msbnlang import limits
 from msbnlang.language.diff.change import Change, Row
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Gate, Network, Node
-from msbnlang.model.spelling import spell_name, spell_state
+from msbnlang.model.spelling import spell_state, spell_variable
 
 MOST_ROWS = 5
 # Relative, since 1e-12 against 2e-12 matters in a reliability model and rounding never does.
@@ -52,7 +52,7 @@ def _form(node: Node) -> str | None:
 def _spelt(gate: Gate) -> str:
     """The same for gates that differ only in the order of their inputs."""
     parts = sorted(
-        f"{spell_name(each.parent)} = {spell_state(each.state)}"
+        f"{spell_variable(each.parent)} = {spell_state(each.state)}"
         + f": {each.strength:.12g}" * (gate.kind == "noisy_or")
         for each in gate.inputs
     )

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from msbnlang.diagnostics import Diagnostic, nearest
 from msbnlang.language.parsing.recovery import DECLARATIONS, statement_keywords
-from msbnlang.language.parsing.scanner import WELL_ESCAPED, is_name, literals
+from msbnlang.language.parsing.scanner import WELL_ESCAPED, is_name, literals, without_lag
 from msbnlang.language.syntax import Token, is_mark
 from msbnlang.model.spelling import quote
 from msbnlang.model.validity import control_character
@@ -112,6 +112,10 @@ def _way_out(
 ) -> str:
     if is_mark(token, ":=") and literals()["=" if token == ":" else ":"] in accepted:
         return "a setting is written `key = value`, and an entry of a mapping `{key: value}`"
+    if line and is_name(name := line[-1]) and token.spelling[:1] == "[" and "," not in token:
+        is_table = len(line) > 1 and line[-2] == "cpt" and name.end != token.start
+        if not is_table and (token.type == "NUMBERS" or name.end == token.start):
+            return f"one step earlier is written `{without_lag(name).spelling}[-1]`, with no spaces"
     if token == "weight" and "_WEIGHT" in accepted:
         return "follow it with a number, as in `weight 0.8`"
     if "$END" in accepted and token.spelling in _HOMES:

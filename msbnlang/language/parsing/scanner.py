@@ -16,6 +16,7 @@ from msbnlang.diagnostics import Source
 from msbnlang.language.parsing.builder import unescape
 from msbnlang.language.parsing.lalr import syntax_parser
 from msbnlang.language.syntax import List, Token, Value, make_token
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.validity import control_character
 
 _KINDS = re.sub(rb"[^\w \n]", b".", re.sub(rb"\w", b"w", bytes(range(256)))).replace(b"\n", b" ")
@@ -75,7 +76,7 @@ def scan(
     one_line_strings: bool = False,
 ) -> list[Token]:
     """The tokens between two offsets, without white space and comments."""
-    tokens, fixed = [], literals()
+    tokens, fixed = list[Token](), literals()
     pattern = _pattern(one_line_strings)
     for match in pattern.finditer(source.text, start, len(source.text) if end is None else end):
         if (terminal := match.lastgroup) is None:
@@ -86,8 +87,28 @@ def scan(
             terminal = fixed[text]
         elif terminal in ("STRING", "other") or not text.isascii():
             text, terminal = _refine(text, terminal)
+        elif terminal == "NUMBERS" and text[1] == "-" and _takes_lag(tokens, text, first):
+            name = tokens.pop()
+            text, terminal, first = name + text, "LAGGED", name.start
         tokens.append(make_token(text, terminal, source, first, last))
     return tokens
+
+
+def _takes_lag(before: list[Token], numbers: str, start: int) -> bool:
+    if not before or (name := before[-1]).end != start or name.type in ("CUTS", "LAGGED"):
+        return False
+    return is_name(name) and split_lag(name + numbers)[1] > 0
+
+
+def without_lag(token: Token) -> Token:
+    """The `Wear` of `Wear[-1]`."""
+    if token.type != "LAGGED":
+        return token
+    plain = split_lag(token)[0]
+    terminal = "STRING" if token.spelling[0] == '"' else "IDENT"
+    return make_token(
+        plain, terminal, token.source, token.start, token.end - len(token) + len(plain)
+    )
 
 
 def _refine(text: str, terminal: str) -> tuple[str, str]:
@@ -107,7 +128,7 @@ def items_of(written: List) -> list[Value]:
 
 
 def is_name(token: Token) -> bool:
-    return token.type == "STRING" or token.isidentifier()
+    return token.type in ("STRING", "LAGGED") or token.isidentifier()
 
 
 def starts_line(tokens: list[Token], index: int) -> bool:
