@@ -8,7 +8,7 @@ from typing import Any
 
 from msbnlang import formats, language
 from msbnlang.diagnostics import Diagnostic, refuse
-from msbnlang.files import extension, write_atomically
+from msbnlang.files import Content, extension, write_atomically
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 from msbnlang.parallel import workers
@@ -59,7 +59,7 @@ def write(result: Any, path: PathLike) -> list[Path]:
     return list(files)
 
 
-def render_to(result: Any, path: Path) -> dict[Path, str | bytes]:
+def render_to(result: Any, path: Path) -> dict[Path, Content]:
     """The content of `path`, and of any file that its format puts beside it."""
     format_name = extension(path)
     if not format_name:

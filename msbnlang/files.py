@@ -7,13 +7,17 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msbnlang.diagnostics import Source, Span, refuse
 from msbnlang.limits import Limit
 
+Content = str | bytes | Iterable[bytes]
+"""Of a file to write. A stream is read once, during the write."""
+
 _CHUNK_BYTES = 2**24
+_GZIP_HEADER = 16 + zlib.MAX_WBITS
 
 
 def extension(path: Path) -> str:
@@ -40,9 +44,9 @@ def read_bytes(path: Path, limit: Limit) -> bytes:
     return b"".join(read_chunks(path, limit))
 
 
-def decode(content: bytes, path: Path, first_line: int = 1) -> str:
+def decode(content: bytes, path: Path, first_line: int = 1, errors: str = "strict") -> str:
     try:
-        return content.decode("utf-8-sig")
+        return content.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         raise refuse(
             "this file is not UTF-8 text",
@@ -51,13 +55,13 @@ def decode(content: bytes, path: Path, first_line: int = 1) -> str:
         ) from None
 
 
-def read_source(path: Path, limit: Limit) -> Source:
+def read_source(path: Path, limit: Limit, errors: str = "strict") -> Source:
     """A text file, with its line ends as `\\n`."""
-    text = decode(read_bytes(path, limit), path)
+    text = decode(read_bytes(path, limit), path, errors=errors)
     return Source(path, text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def write_atomically(files: Mapping[Path, str | bytes]) -> None:
+def write_atomically(files: Mapping[Path, Content]) -> None:
     """Write every file beside its place, and only then move them all in.
 
     A full disk or an interrupt therefore leaves the earlier versions whole.
@@ -70,11 +74,12 @@ def write_atomically(files: Mapping[Path, str | bytes]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             drafts[path] = draft = path.with_name(f".msbnc-{secrets.token_hex(8)}.tmp")
             with draft.open("xb") as stream:
-                stream.write(_encode(content, path))
+                stream.writelines(_packed(content, path))
                 stream.flush()
                 os.fsync(stream.fileno())
-            if path.is_file():
-                shutil.copymode(path, draft)
+        for path in filter(Path.is_file, files):
+            _require_replaceable(path)
+            shutil.copymode(path, drafts[path])
         for path in files:
             drafts[path].replace(path)
             del drafts[path]
@@ -85,6 +90,25 @@ def write_atomically(files: Mapping[Path, str | bytes]) -> None:
             draft.unlink()
 
 
-def _encode(content: str | bytes, path: Path) -> bytes:
-    data = content.encode() if isinstance(content, str) else content
-    return gzip.compress(data, mtime=0) if path.suffix.lower() == ".gz" else data
+def chunks_of(content: Content) -> Iterable[bytes]:
+    if isinstance(content, str):
+        return [content.encode()]
+    return [content] if isinstance(content, bytes) else content
+
+
+def _packed(content: Content, path: Path) -> Iterator[bytes]:
+    if path.suffix.lower() != ".gz":
+        yield from chunks_of(content)
+        return
+    packer = zlib.compressobj(9, wbits=_GZIP_HEADER)
+    yield from map(packer.compress, chunks_of(content))
+    yield packer.flush()
+
+
+def _require_replaceable(path: Path) -> None:
+    """Windows cannot move a file that a program holds open, even onto itself."""
+    try:
+        path.replace(path)
+    except PermissionError:
+        message = f"cannot write `{path}`: it is open in another program, or protected"
+        raise refuse(message, "close it and run again; no file has been changed") from None

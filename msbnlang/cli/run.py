@@ -15,9 +15,9 @@ from msbnlang.diagnostics import counted
 from msbnlang.files import write_atomically
 
 if TYPE_CHECKING:
-    from msbnlang.language.spec import PlannedStep, Spec
+    from msbnlang.language.spec import Spec
     from msbnlang.runner.memory import Memory
-    from msbnlang.settings.step import Arguments
+    from msbnlang.settings.step import Arguments, PlannedStep
 
 
 def run(

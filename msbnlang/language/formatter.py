@@ -7,12 +7,12 @@ from typing import Any
 
 from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import InputError, Source
-from msbnlang.formats.support.spec_layout import (
+from msbnlang.formats.writers.spec_layout import (
     Atom,
+    Brackets,
     Comment,
-    Group,
     Item,
-    Numbers,
+    Numerals,
     Piece,
     laid_out,
 )
@@ -102,7 +102,7 @@ class _Cutter:
                 self.index += 1
             elif mark in "}])":
                 opening, outer = open_groups.pop()
-                outer.append(Group(opening, pieces, self._next()))
+                outer.append(Brackets(opening, pieces, self._next()))
                 pieces = outer
             else:
                 self.last.text += comma
@@ -116,11 +116,11 @@ class _Cutter:
             comma = "," if mark == "," else ""
         return pieces
 
-    def _numbers(self) -> Group:
+    def _numbers(self) -> Brackets:
         opening, closing = self._next(), Atom("]")
         numbers = "".join(opening.text[1:-1].split()).replace(",", ", ")
         opening.text, self.last = "[", closing
-        return Group(opening, [Numbers(numbers)], closing)
+        return Brackets(opening, [Numerals(numbers)], closing)
 
 
 def _first_token(node: Any) -> Token:

@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+Key = TypeVar("Key")
 
 ROW_TOLERANCE = 0.001
 _ROUNDING = 1e-14
@@ -21,6 +27,29 @@ def row_faults(table: NDArray[np.float64]) -> dict[int, str]:
     if (table.size and table.min() < 0) or not sound.all():
         sound &= table.min(axis=1) >= 0
     return {} if sound.all() else {int(row): _reason(table[row]) for row in np.flatnonzero(~sound)}
+
+
+def checked_tables(
+    tables: Mapping[Key, NDArray[np.float64]],
+) -> tuple[dict[Key, NDArray[np.float64]], list[tuple[Key, int, str]]]:
+    """The tables rescaled, and each faulty row as (table, row, reason), which is made uniform.
+
+    Tables of one width are checked as one, since numpy checks many rows as fast as a few.
+    """
+    by_width: dict[int, list[Key]] = {}
+    for key, table in tables.items():
+        by_width.setdefault(table.shape[1], []).append(key)
+    checked, faults = dict(tables), []
+    for keys in by_width.values():
+        rows = np.concatenate([tables[key] for key in keys])
+        starts = list(accumulate((len(tables[key]) for key in keys), initial=0))
+        for row, reason in row_faults(rows).items():
+            which = bisect_right(starts, row) - 1
+            faults.append((keys[which], row - starts[which], reason))
+            rows[row] = 1
+        rows = rescaled(rows)
+        checked.update(zip(keys, (rows[a:b] for a, b in pairwise(starts)), strict=True))
+    return checked, faults
 
 
 def _reason(row: NDArray[np.float64]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from msbnlang.diagnostics import refuse
+from msbnlang.files import Content
 from msbnlang.formats import writer
 from msbnlang.language.spec import Spec
 from msbnlang.model.run import Run
@@ -38,8 +39,8 @@ def protect_inputs(output: Path, inputs: Iterable[Path], at: object = None) -> N
         raise refuse(message, "give the output another name or folder", at)
 
 
-def render_emits(spec: Spec, run: Run, folder: Path) -> dict[Path, str | bytes]:
-    files: dict[Path, str | bytes] = {}
+def render_emits(spec: Spec, run: Run, folder: Path) -> dict[Path, Content]:
+    files: dict[Path, Content] = {}
     for emit in spec.emits:
         name = str(emit.name)
         for format_name in emit.formats:

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from msbnlang.cli import app
 from msbnlang.diagnostics import InputError, Source
-from msbnlang.formats.support.spec_layout import WIDTH
+from msbnlang.formats.writers.spec_layout import WIDTH
 from msbnlang.language.formatter import format_source
 from msbnlang.language.parsing import parse
 from tests.language import programs

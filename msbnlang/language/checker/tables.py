@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import islice, product
 
 import numpy as np
@@ -20,26 +18,14 @@ from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
 from msbnlang.model.answer import declared_state
 from msbnlang.model.spelling import spell_state
-from msbnlang.model.validity import ROW_TOLERANCE, rescaled, row_faults
+from msbnlang.model.validity import ROW_TOLERANCE, checked_tables
 from msbnlang.model.variable import Variable
 
 Label = tuple[str | None, ...]
 """A state for each parent, or None for `_`."""
 
-_Picks = slice | NDArray[np.intp]
-"""Among the rows of one length, the one that serves each configuration of the parents."""
-
 _MOST_SHOWN = 6
 _MOST_BAD_LABELS = 20
-
-
-@dataclass
-class _Rows:
-    """All of a network's rows of one length, since numpy checks many as fast as one."""
-
-    numbers: array[float] = field(default_factory=lambda: array("d"))
-    names: list[str] = field(default_factory=list)
-    places: list[Token] = field(default_factory=list)
 
 
 class Tables:
@@ -47,8 +33,10 @@ class Tables:
 
     def __init__(self, variables: Mapping[str, Variable], findings: Findings) -> None:
         self.variables, self.findings = variables, findings
-        self._rows = defaultdict[int, _Rows](_Rows)
-        self._picks: dict[str, _Picks] = {}
+        self._written: dict[str, NDArray[np.float64]] = {}
+        self._places: dict[str, list[Token]] = {}
+        self._picks: dict[str, slice | NDArray[np.intp]] = {}
+        """Among a table's written rows, the one that serves each configuration of the parents."""
         self._cells = 0
 
     def add(self, cpt: syntax.Cpt) -> None:
@@ -56,34 +44,23 @@ class Tables:
         parents = [self.variables[name] for name in cpt.parents]
         if (rows := self._rows_of(cpt, parents)) is None or not self._reserve(cpt, parents):
             return
-        batch = self._rows[len(variable.states)]
-        first = len(batch.places)
+        cells, places = array("d"), []
         for row in rows:
             if (numbers := self._numbers(row.probabilities, variable)) is not None:
-                batch.numbers.extend(numbers)
-                batch.names.append(variable.name)
-                batch.places.append(row.probabilities.opening)
-        is_whole = len(batch.places) == first + len(rows)
-        if _in_table_order(rows, parents):
-            if is_whole:
-                self._picks[variable.name] = slice(first, len(batch.places))
-        elif (picks := self._match(cpt, rows, parents)) is not None and is_whole:
-            self._picks[variable.name] = first + picks
+                cells.extend(numbers)
+                places.append(row.probabilities.opening)
+        self._written[variable.name] = np.array(cells).reshape(-1, len(variable.states))
+        self._places[variable.name] = places
+        picks = slice(None) if _in_table_order(rows, parents) else self._match(cpt, rows, parents)
+        if picks is not None and len(places) == len(rows):
+            self._picks[variable.name] = picks
 
     def arrays(self) -> dict[str, NDArray[np.float64]]:
-        checked = {}
-        for width, batch in self._rows.items():
-            rows = np.array(batch.numbers, np.float64).reshape(-1, width)
-            for index, reason in row_faults(rows).items():
-                name, place = batch.names[index], batch.places[index]
-                help = f"each row is a distribution: it must sum to 1, within {ROW_TOLERANCE}"
-                self.findings.error(place, f"this row of `{name}` {reason}", help)
-                rows[index] = 1
-            checked[width] = rescaled(rows)
-        return {
-            name: checked[len(self.variables[name].states)][picks]
-            for name, picks in self._picks.items()
-        }
+        checked, faults = checked_tables(self._written)
+        help = f"each row is a distribution: it must sum to 1, within {ROW_TOLERANCE}"
+        for name, row, reason in faults:
+            self.findings.error(self._places[name][row], f"this row of `{name}` {reason}", help)
+        return {name: checked[name][picks] for name, picks in self._picks.items()}
 
     def _rows_of(self, cpt: syntax.Cpt, parents: list[Variable]) -> list[syntax.Row] | None:
         if isinstance(cpt.body, syntax.Block) and parents:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msbnlang.formats.drawing.quoting import quoted, wrapped
-from msbnlang.formats.support.templating import render_template
+from msbnlang.formats.writers.templating import render_template
 from msbnlang.language.diff.change import Change, title
 from msbnlang.language.diff.compare import paired_networks
 from msbnlang.language.diff.report import SIGNS, describe
