@@ -28,6 +28,7 @@ def summary(network: Network) -> Iterator[str]:
     if changes := learning.changes:
         added, deleted, turned = len(changes.added), len(changes.deleted), len(changes.reversed)
         yield f"arcs against the start: {added} added, {deleted} deleted, {turned} reversed"
+    yield from learning.notes
     yield from _experts(learning)
     yield from _doubts(learning)
     yield from _tables(network, learning)

@@ -80,3 +80,5 @@ class Learning:
     """The variables whose written tables served as priors."""
     replaced_tables: tuple[str, ...] = ()
     """Those whose written tables were set aside, because their parents changed."""
+    notes: tuple[str, ...] = ()
+    """What was done to the records before learning, such as the cuts that were chosen."""

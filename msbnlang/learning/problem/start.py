@@ -55,7 +55,7 @@ def written_network(problem: Problem) -> Network:
 def _uncounted(start: Network) -> Network:
     """As a prior, a table estimated from these same records would count them twice."""
     nodes = {
-        name: node if node.support is None else Node(node.variable, node.parents)
+        name: Node(node.variable, node.parents) if node.support is not None else node
         for name, node in start.nodes.items()
     }
     return replace(start, nodes=nodes)
@@ -69,11 +69,13 @@ def _same_records(first: Table, second: Table) -> bool:
     return (
         len(first) == len(second)
         and bool(common)
-        and all(np.array_equal(_cells(first, name), _cells(second, name)) for name in common)
+        and all(np.array_equal(_cells(first, n), _cells(second, n), equal_nan=True) for n in common)
     )
 
 
 def _cells(table: Table, name: str) -> np.ndarray:
     """A column, as hashes of its states' names, so that their order does not matter."""
+    if name in table.readings and table.variables[name].measured:
+        return table.readings[name]
     hashes = np.array([*map(hash, table.variables[name].states), 0])
     return np.asarray(hashes[table.codes[:, list(table.variables).index(name)]])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from msbnlang.model.beliefs import Constraints, Expert
@@ -29,3 +29,5 @@ class Problem:
     keeps_structure: bool = False
     """True of `fit`, whose arcs are those of `start`."""
     seed: int = 0
+    candidates: Mapping[str, Collection[str]] | None = None
+    """For each variable, the only earlier copies that may be its parents; None for all."""
