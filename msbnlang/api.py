@@ -14,6 +14,7 @@ from msbnlang.model.run import Run
 from msbnlang.parallel import workers
 from msbnlang.runner.compute import compute, require_valid
 from msbnlang.runner.emit import output_folder, render_emits
+from msbnlang.settings.references import started
 
 PathLike = str | os.PathLike[str]
 
@@ -49,7 +50,8 @@ def read(path: PathLike) -> Network:
 def read_with_inputs(path: Path) -> tuple[Network, list[Path]]:
     """Also every file that the network came from."""
     is_spec = extension(path) == "msbn"
-    return language.network_in(path) if is_spec else (formats.read_network(path), [path])
+    network, inputs = language.network_in(path) if is_spec else (formats.read_network(path), [path])
+    return started(network), inputs
 
 
 def write(result: Any, path: PathLike) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,3 +28,5 @@ class Spec:
     inputs: tuple[Path, ...]
     """The spec, then every file that it or its imports name, whether or not it could be read."""
     diagnostics: tuple[Diagnostic, ...]
+    places: Mapping[str, Word]
+    """Where each network, expert and step is declared."""

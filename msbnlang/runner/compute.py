@@ -12,6 +12,7 @@ from msbnlang.diagnostics import InputError, InputWarning, Span, pass_on, record
 from msbnlang.language.spec import Spec
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
+from msbnlang.settings.references import started
 from msbnlang.settings.step import Arguments, PlannedStep
 
 Perform = Callable[[PlannedStep, Arguments], Any]
@@ -32,7 +33,10 @@ def perform_step(planned: PlannedStep, arguments: Arguments) -> Any:
 
 def compute(spec: Spec, perform: Perform = perform_step) -> Run:
     declarations = spec.declarations
-    results: dict[str, Any] = dict(declarations.networks)
+    results: dict[str, Any] = {}
+    for name, network in declarations.networks.items():
+        with pointing_at(spec.places[name].span):
+            results[name] = started(network)
     named: dict[str, Any] = {**declarations.experts, **results}
     arguments: dict[str, Arguments] = {}
     for planned in spec.steps:

@@ -9,6 +9,7 @@ from typing import Any
 
 from msbnlang.diagnostics import Word, listing, refuse, suggest
 from msbnlang.model.answer import declared_state
+from msbnlang.model.network import Network
 from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, MapOf, Scope, Text
@@ -86,9 +87,7 @@ class NetworkReference(Reference):
 
     def convert(self, value: Any, scope: Scope) -> Any:
         network = super().convert(value, scope)
-        # An earlier copy needs none: it starts in the long-run state.
-        missing = [name for name in network.missing_tables if not network.variables[name].lag]
-        if self.needs_tables and missing:
+        if self.needs_tables and (missing := _lacking_tables(network)):
             message = f"this network has no table for {listing(missing)}"
             raise refuse(message, "write a `cpt` for each, or `fit` the network to records", value)
         return network
@@ -97,6 +96,20 @@ class NetworkReference(Reference):
         from msbnlang.formats.interop import as_network
 
         return as_network(value)
+
+
+def _lacking_tables(network: Any) -> list[str]:
+    """An earlier copy needs none, since `started` gives it one."""
+    return [name for name in network.missing_tables if not network.variables[name].lag]
+
+
+def started(network: Network) -> Network:
+    """With each earlier copy that has no table in the long-run state. Too slow for checking."""
+    if not network.missing_tables or _lacking_tables(network):
+        return network
+    from msbnlang.inference.long_run import with_start
+
+    return with_start(network)
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from typing import Any, Generic, TypeVar
 
 from msbnlang.diagnostics import Diagnostic, InputError, Word, refuse, span_of, suggest
 from msbnlang.model.declarations import Declarations
+from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, Scope
-from msbnlang.settings.references import Outline
+from msbnlang.settings.references import Outline, started
 
 R = TypeVar("R")
 Arguments = Mapping[str, Any]
@@ -60,7 +61,9 @@ class Step(Generic[R]):
 
     def __call__(self, *inputs: Any, **settings: Any) -> R:
         positional = self._signature.bind_partial(*inputs).arguments
-        return self.function(**self.bind(dict(**positional, **settings)))
+        arguments = self.bind(dict(**positional, **settings))
+        networks = {key: started(v) for key, v in arguments.items() if isinstance(v, Network)}
+        return self.function(**arguments | networks)
 
     def bind(
         self,

@@ -2,6 +2,7 @@
 
 import pytest
 
+import msbnlang
 from msbnlang.diagnostics import Source
 from msbnlang.language.diff import compare, read_version
 from msbnlang.language.diff.report import describe
@@ -118,3 +119,14 @@ def test_diff_shows_a_changed_lag(write):
         "Silt[-1] -> Wear",
         "Silt[-2] -> Wear",
     ]
+
+
+def test_a_copy_with_no_table_starts_in_the_long_run_state(write):
+    spec = write(
+        "spec.msbn",
+        VARS + UNIT.replace("cpt Wear[-1] = [1, 0]", "") + "query q { network = unit }",
+    )
+    worn = 0.02 / (0.02 + 0.1)
+    assert msbnlang.run(spec)["q"].marginals["Wear[-2]"]["yes"] == pytest.approx(worn)
+    answer = msbnlang.query(msbnlang.read(spec), given={"Wear[-2]": "yes"})
+    assert answer.marginals["Wear"]["yes"] == pytest.approx(0.9 * 0.9 + 0.1 * 0.02)

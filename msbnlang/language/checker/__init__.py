@@ -31,7 +31,8 @@ def analyse(path: Path, workspace: Workspace) -> Analysis:
     plan = check_steps(program, declared)
     emits = check_emits(program, plan.named)
     inputs = tuple(dict.fromkeys(program.inputs))
-    spec = Spec(declared.declarations, tuple(plan.steps), emits, inputs, program.diagnostics())
+    steps, diagnostics = tuple(plan.steps), program.diagnostics()
+    spec = Spec(declared.declarations, steps, emits, inputs, diagnostics, declared.places)
     return Analysis(spec, program, plan.named)
 
 
