@@ -17,10 +17,14 @@ class ColumnAudit:
     counts: Mapping[str, float]
     """How many rows have each state."""
     missing: float
+    measured: float = 0
+    """How many rows have a reading that is still to be cut into states."""
+    extent: tuple[float, float] | None = None
+    """The least and the greatest reading."""
 
     @property
     def missing_share(self) -> float:
-        return self.missing / (self.missing + sum(self.counts.values()) or 1)
+        return self.missing / (self.missing + self.measured + sum(self.counts.values()) or 1)
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,15 @@ class Audit:
     """For each row of empty cells that was left out, how many used rows come before it."""
     skipped: Mapping[int, str] = field(default_factory=dict)
     """The other rows that were left out, and why, by their number in the file."""
-    blocks: int = 0
+    unkept: int = 0
+    """How many rows `keep` left out."""
+    period: tuple[str, str] | None = None
+    """The first time and the last."""
+    assets: int = 0
+    unplaced: Mapping[str, int] = field(default_factory=dict)
+    """How many rows have no `time`, and how many no `group`, by header."""
+    is_part: bool = False
+    """True of a register or a log, whose absent variables are expected in other files."""
 
     @property
     def missing_share(self) -> float:
@@ -70,9 +82,15 @@ class Audit:
         return [f"{c.variable} = {s}" for c in self.columns for s, n in c.counts.items() if not n]
 
     def overview(self) -> str:
-        size = f"{counted(self.rows, 'row')} of {counted(len(self.columns), 'variable')}"
-        blocks = f", in {counted(self.blocks, 'block')}" if self.blocks else ""
-        return f"{size}, {self.missing_share:.1%} missing{blocks}"
+        parts = [counted(self.rows, "row")]
+        if self.columns:
+            parts[0] += f" of {counted(len(self.columns), 'variable')}"
+            parts.append(f"{self.missing_share:.1%} missing")
+        if self.assets:
+            parts.append(counted(self.assets, "asset"))
+        if self.period:
+            parts.append("from {} to {}".format(*self.period))
+        return ", ".join(parts)
 
     def findings(self, most: int = _SHOWN) -> list[str]:
         """One line for each kind of thing that was found, naming at most so many of each."""
@@ -81,7 +99,7 @@ class Audit:
             by_reason.setdefault(f"columns ignored ({reason})", []).append(header)
         lists = {
             **by_reason,
-            "no column for": self.absent,
+            "no column for": () if self.is_part else self.absent,
             "read as missing": self.markers,
             "states never seen": self.unseen,
         }
@@ -89,8 +107,11 @@ class Audit:
         skipped = [f"row {row} ({reason})" for row, reason in list(self.skipped.items())[:most]]
         if self.empty_rows:
             skipped.append(counted(len(self.empty_rows), "empty row"))
+        if self.unkept:
+            skipped.append(f"{counted(self.unkept, 'row')} by `keep`")
         if skipped:
             lines.append(f"left out: {', '.join(skipped)}")
+        lines += [f"no `{header}` in {counted(n, 'row')}" for header, n in self.unplaced.items()]
         lines += [f"holes depend on another column: {holes}" for holes in self.uneven_holes[:most]]
         if self.uneven_holes:
             lines.append(

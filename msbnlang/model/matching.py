@@ -21,11 +21,29 @@ def folded(text: str) -> str:
 
 def name_key(text: str) -> str:
     """The same for `BearingTemp`, `bearing_temp` and `Bearing temp`."""
-    return re.sub(r"[ _-]", "", folded(text)) or folded(text)
+    # Between digits a mark has a meaning: `TT2-14` and `TT21-4` are two instruments.
+    return re.sub(r"(?<![0-9]) | (?![0-9])", "", re.sub(r"[ _-]+", " ", folded(text))) or folded(
+        text
+    )
+
+
+def label_key(text: str) -> str:
+    """The same for two spellings of one asset: `p1` and `P1`, or `7`, `007` and `7.0`."""
+    key = folded(text)
+    whole = key.removesuffix(".0")
+    return whole.lstrip("0") or "0" if whole.isdecimal() else key
+
+
+def plain_number(text: str) -> float | None:
+    """The value of a state or a marker that is a number."""
+    key = state_key(text)
+    return float(key) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key) else None
 
 
 def state_key(text: str) -> str:
     """The same for `Yes` and ` yes`, and for `1`, `1.0` and `1,0`, but not for `1,000`."""
+    if text.isdecimal() and text.isascii():
+        return text.lstrip("0") or "0"
     key = folded(text)
     if not _NUMBER.fullmatch(key) or _MAYBE_THOUSANDS.fullmatch(key):
         return key

@@ -2,21 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import Diagnostic, InputError, listing, nearest, refuse, suggest
 from msbnlang.model.audit import Audit
-from msbnlang.model.matching import Matcher, claims, state_key
+from msbnlang.model.matching import Matcher, claims, label_key, plain_number, state_key
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 MISSING = -1
+
+Rows = NDArray[np.integer] | NDArray[np.bool_]
+Times = NDArray[np.datetime64] | NDArray[np.float64]
+
+
+class Origin(Protocol):
+    """Any column of the file that a table was read from, row for row with the table.
+
+    A hole is NaN or NaT. An unknown header or an unreadable cell is refused, by file and row.
+    """
+
+    @property
+    def time(self) -> str | None:
+        """The header of the `time` column."""
+
+    @property
+    def headers(self) -> Sequence[str]: ...
+
+    def numbers(self, header: str) -> NDArray[np.float64]: ...
+
+    def times(self, header: str) -> Times:
+        """Dates or plain numbers, whichever the column holds."""
+
+    def dates(self, header: str) -> NDArray[np.datetime64]:
+        """Plain numbers are taken for years, a spreadsheet's serial dates, or Unix times."""
+
+    def refuse_rows(
+        self, header: str, faulty: NDArray[np.bool_], problem: str, help: str
+    ) -> Exception:
+        """The error to raise: "row 7, column `Hours`: `-3` " and then the problem."""
+
+    def take(self, rows: Rows) -> Origin: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +72,30 @@ class Table:
 
     The codes of a `measured` variable are all MISSING until its cuts are learned.
     """
-    times: NDArray[np.datetime64] | NDArray[np.float64] | None = None
-    """Each row's time: `datetime64[us]`, or plain numbers. NaT or NaN where it is blank."""
+    times: Times | None = None
+    """Each row's time: `datetime64[us]`, or plain numbers. NaT or NaN where it is blank.
+
+    Where only the order of the file's dates is certain, these are their ranks.
+    """
     assets: NDArray[np.int32] | None = None
     """Each row's `group`, as an index into `asset_labels`, or MISSING."""
     asset_labels: tuple[str, ...] = ()
     timeline: Timeline | None = None
     """Set if the rows are the periods of a history."""
+    origin: Origin | None = None
+    """Set if the rows were read from a file or a data frame."""
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Table:
+    @property
+    def recorded(self) -> list[str]:
+        """The variables that have a column."""
+        if self.audit is None or self.origin is None:
+            return [name for name, variable in self.variables.items() if not variable.hidden]
+        return [column.variable for column in self.audit.columns]
+
+    def take(self, rows: Rows) -> Table:
         return replace(
             self,
             codes=self.codes[rows],
@@ -60,21 +104,40 @@ class Table:
             readings={name: column[rows] for name, column in self.readings.items()},
             times=None if self.times is None else self.times[rows],
             assets=None if self.assets is None else self.assets[rows],
+            origin=self.origin and self.origin.take(rows),
         )
 
 
 def aligned(table: Table, variables: Mapping[str, Variable]) -> Table:
-    """The same rows over these variables, matched by name. One with no column is all MISSING."""
+    """The same rows over these variables, matched by name. One with no column is all MISSING.
+
+    Readings are coded by the cuts that these variables have.
+    """
     if list(table.variables.values()) == list(variables.values()):
         return table
     sources = list(table.variables.values())
     columns = _columns(table, variables)
     codes = np.full((len(table), len(variables)), MISSING, np.int16)
-    for position, (name, variable) in enumerate(variables.items()):
+    readings = {}
+    for position, (name, target) in enumerate(variables.items()):
         if name in columns:
-            source = columns[name]
-            codes[:, position] = _recoded(table.codes[:, source], sources[source], variable)
-    return replace(table, variables=variables, codes=codes)
+            source, given = sources[columns[name]], table.codes[:, columns[name]]
+            values = table.readings.get(source.name)
+            if values is None and target.takes_readings:
+                values = _numbers_named(given, source, target)
+            if values is not None:
+                readings[name] = values
+            codes[:, position] = _converted(given, values, source, target)
+        elif target.context == "asset" and table.assets is not None:
+            codes[:, position] = _asset_codes(table, target)
+    return replace(table, variables=variables, codes=codes, readings=readings)
+
+
+def coded(readings: NDArray[np.float64], cuts: Sequence[float]) -> NDArray[np.int16]:
+    """The state of each reading, or MISSING."""
+    codes = np.searchsorted(cuts, readings, "right").astype(np.int16)
+    codes[np.isnan(readings)] = MISSING
+    return codes
 
 
 def for_learning(table: Table, variables: Mapping[str, Variable]) -> Table:
@@ -82,7 +145,8 @@ def for_learning(table: Table, variables: Mapping[str, Variable]) -> Table:
     names, columns = list(table.variables), _columns(table, variables)
     absent = set(table.audit.absent if table.audit else ())
     present = {name: names[at] for name, at in columns.items() if names[at] not in absent}
-    lacking = [name for name, v in variables.items() if name not in present and not v.hidden]
+    needed = (name for name, v in variables.items() if not (v.hidden or v.lag or v.context))
+    lacking = [name for name in needed if name not in present]
     faults = [_no_column(lacking, table)] if lacking else []
     if table.audit:
         ticks = table.audit.tick_sheets
@@ -99,7 +163,20 @@ def as_cases(table: Table, variables: Mapping[str, Variable]) -> Table:
     cases = aligned(table, variables)
     if not table.audit or not table.audit.empty_rows:
         return cases
-    return Table(variables, np.insert(cases.codes, table.audit.empty_rows, MISSING, axis=0))
+    places = table.audit.empty_rows
+
+    def padded(column: NDArray[Any], hole: object) -> NDArray[Any]:
+        return np.insert(column, places, np.array(hole, column.dtype), axis=0)
+
+    return Table(
+        variables,
+        padded(cases.codes, MISSING),
+        None if cases.weights is None else padded(cases.weights, 0),
+        readings={name: padded(column, None) for name, column in cases.readings.items()},
+        times=None if cases.times is None else padded(cases.times, None),
+        assets=None if cases.assets is None else padded(cases.assets, MISSING),
+        asset_labels=cases.asset_labels,
+    )
 
 
 def _columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, int]:
@@ -110,19 +187,60 @@ def _columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, int]:
     return {name: found[0] for name, found in loose.items() if len(found) == 1} | exact
 
 
-def _recoded(codes: NDArray[np.int16], source: Variable, target: Variable) -> NDArray[np.int16]:
+def _converted(
+    codes: NDArray[np.int16], values: NDArray[np.float64] | None, source: Variable, target: Variable
+) -> NDArray[np.int16]:
+    if values is None or (source.states, source.cuts) == (target.states, target.cuts):
+        return _recoded(codes, source, target)
+    if target.measured:
+        return np.full_like(codes, MISSING)
+    holes = np.isnan(values)
+    if target.takes_readings:
+        result = coded(values, target.cuts)
+        # A cell may name a state in place of a reading.
+        if (named := holes & (codes != MISSING)).any():
+            result[named] = _recoded(codes[named], source, target)
+        return result
+    if source.states:
+        return _recoded(codes, source, target)
+    numbers, index = np.unique(values, return_inverse=True)
+    names = tuple(np.format_float_positional(number, trim="-") for number in numbers)
+    return _recoded(np.where(holes, MISSING, index), Variable(source.name, names), target)
+
+
+def _numbers_named(
+    codes: NDArray[np.int16], source: Variable, target: Variable
+) -> NDArray[np.float64] | None:
+    """Readings that were taken for states, as a column of a few pipe sizes is."""
+    numbers = [plain_number(state) for state in source.states]
+    if None in numbers or {*map(state_key, source.states)} <= {*map(state_key, target.states)}:
+        return None
+    return np.array([*numbers, np.nan], np.float64)[codes]
+
+
+def _asset_codes(table: Table, target: Variable) -> NDArray[np.int16]:
+    assert table.assets is not None
+    states = {label_key(state): code for code, state in enumerate(target.states)}
+    found = [states.get(label_key(label), MISSING) for label in table.asset_labels]
+    return np.array([*found, MISSING], np.int16)[table.assets]
+
+
+def _recoded(codes: NDArray[Any], source: Variable, target: Variable) -> NDArray[np.int16]:
     if source.states == target.states:
         return codes
     matcher = Matcher(target.states, state_key)
     found = [matcher.find(state) for state in source.states]
     for code, state in enumerate(source.states):
-        if found[code] is None and (codes == code).any():
+        # An asset or a season that a network never saw is only unknown to it.
+        if found[code] is None and not target.context and (codes == code).any():
             raise refuse(
                 f"the records give `{source.name}` as `{state}`, which is none of its states here",
-                suggest(state, target.states, "states"),
+                "it is `measured`, so the records must give numbers"
+                if target.measured
+                else suggest(state, target.states, "states"),
             )
     # The last entry is the one that MISSING picks.
-    return np.array([MISSING if at is None else at for at in [*found, None]], np.int16)[codes]
+    return np.array([MISSING if at is None else at for at in [*found, None]], np.int16).take(codes)
 
 
 def _no_column(names: list[str], table: Table) -> Diagnostic:

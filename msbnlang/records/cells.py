@@ -11,21 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import InputError, listing, nearest
-from msbnlang.model.matching import Matcher, state_key
+from msbnlang.model.matching import Matcher, plain_number, state_key
 from msbnlang.model.spelling import quote
-from msbnlang.model.table import MISSING
+from msbnlang.model.table import MISSING, coded
 from msbnlang.model.variable import Variable
 from msbnlang.records.numbers import both_readings, is_number, read_numbers
+from msbnlang.records.options import Options
 from msbnlang.records.sheet import Mask, Sheet, shortened
 
-DASHES = ("-", "--", "–", "—")
-_USUAL_MARKERS = (
-    *DASHES,
-    *("", "?", ".", "*", "na", "n/a", "n.a.", "#n/a", "#na", "<na>"),
-    *("nan", "-nan", "nat", "null", "none", "missing", "\\n"),
-    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-)
-_USUAL_KEYS = frozenset(map(state_key, _USUAL_MARKERS))
 _UNKNOWN = -2
 # What a spreadsheet would run, what it would lose, and what would look like either once guarded.
 _NEEDS_GUARD = re.compile(r"'*(?:\s*[=+@-]|[\t\r]|\s*\Z)")
@@ -47,44 +40,50 @@ def cleaned(text: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def marker_keys(extra: Iterable[str]) -> frozenset[str]:
-    """The spellings of "missing", as `state_key` gives them."""
-    return _USUAL_KEYS.union(map(state_key, extra))
-
-
 @dataclass(frozen=True, eq=False)
 class Encoded:
     codes: NDArray[np.int16]
     """For each text of the column, its state or MISSING."""
     markers: set[str]
     """The texts that were read as missing, blanks aside."""
+    readings: NDArray[np.float64] | None = None
+    """For each text of a column of measurements, its number or NaN."""
 
 
-def encode(
-    sheet: Sheet, column: int, variable: Variable, markers: frozenset[str], decimal: str | None
-) -> Encoded:
+def encode(sheet: Sheet, column: int, variable: Variable, options: Options) -> Encoded:
     """A state's name wins over a missing marker, and a marker over a measurement."""
-    cells = sheet.columns[column]
+    cells, markers = sheet.columns[column], options.markers
     codes = np.where(cells.blank, MISSING, _UNKNOWN).astype(np.int16)
-    if variable.cuts:
-        values = read_numbers(sheet, column, decimal, variable.cuts)
-        measured = ~np.isnan(values) & ~np.isin(values, _numeric(markers))
+    readings = None
+    if variable.takes_readings:
+        readings = read_numbers(sheet, column, options.decimal, variable.cuts)
+        readings[np.isin(readings, _numeric(markers))] = np.nan
         for marker in (marker for marker in markers if "," in marker):
-            measured &= np.strings.strip(cells.texts) != marker
-        if not _are_state_names(values[measured], variable):
-            codes[measured] = np.searchsorted(variable.cuts, values[measured], "right")
+            readings[np.strings.strip(cells.texts) == marker] = np.nan
+        if _are_state_names(readings[~np.isnan(readings)], variable):
+            readings[:] = np.nan
+        measured = ~np.isnan(readings)
+        codes[measured] = coded(readings[measured], variable.cuts) if variable.states else MISSING
     matcher = Matcher(variable.states, state_key)
     found = set()
     for at in np.flatnonzero(codes == _UNKNOWN):
         text = cells.texts[at]
-        if (state := _state_of(text, variable, matcher, decimal)) is not None:
+        if (state := _state_of(text, variable, matcher, options.decimal)) is not None:
             codes[at] = state
         elif state_key(text) in markers:
             codes[at] = MISSING
             found.add(text.strip())
     if (unknown := codes == _UNKNOWN).any():
         raise _no_state(sheet, column, variable, unknown)
-    return Encoded(codes, found)
+    return Encoded(codes, found, readings)
+
+
+def read_readings(sheet: Sheet, column: int, options: Options) -> NDArray[np.float64]:
+    """The number of each text, or NaN for a hole."""
+    variable = Variable(cleaned(sheet.headers[column]), (), measured=True)
+    readings = encode(sheet, column, variable, options).readings
+    assert readings is not None
+    return readings
 
 
 def _state_of(text: str, variable: Variable, matcher: Matcher, decimal: str | None) -> int | None:
@@ -100,7 +99,7 @@ def _state_of(text: str, variable: Variable, matcher: Matcher, decimal: str | No
 
 def _numeric(keys: Iterable[str]) -> list[float]:
     """The values of those keys that are plain numbers."""
-    return [float(key) for key in keys if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", key)]
+    return [number for key in keys if (number := plain_number(key)) is not None]
 
 
 def _are_state_names(values: NDArray[np.float64], variable: Variable) -> bool:
@@ -110,6 +109,9 @@ def _are_state_names(values: NDArray[np.float64], variable: Variable) -> bool:
 
 def _no_state(sheet: Sheet, column: int, variable: Variable, unknown: Mask) -> InputError:
     text = shortened(sheet.first_text(column, unknown))
+    if variable.takes_readings and not variable.cuts:
+        help = f"write it as a plain number, or add {quote(text)} to `missing` if it means no value"
+        return sheet.refuse_cells(column, unknown, "is no number", help)
     help = f"its states are {listing(variable.states)}; "
     if guess := nearest(text, variable.states) or anagram(text, variable.states):
         help = f"did you mean `{guess}`? {help}"

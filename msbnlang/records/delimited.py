@@ -6,11 +6,12 @@ for each later block that is plainly regular, which is nearly all of a large fil
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -20,7 +21,8 @@ import numpy as np
 from msbnlang import files, limits, progress
 from msbnlang.diagnostics import counted, refuse
 from msbnlang.records.frames import polars_cells
-from msbnlang.records.header import HEAD_ROWS, Header, find_header
+from msbnlang.records.header import HEAD_ROWS, Header, find_header, wrong_width
+from msbnlang.records.options import Options
 from msbnlang.records.sheet import Batch, Cells, Sheet
 
 _SEPARATORS = ",;\t|"
@@ -30,17 +32,22 @@ _BLOCK_BYTES = 2**23
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 
-def read_delimited(path: Path, names: Collection[str]) -> Sheet:
-    lines = _Lines(path)
+def read_delimited(path: Path, options: Options) -> Sheet:
+    lines = _Lines(path, options.encoding)
     lines.load(next(lines.blocks, b""))
-    found = {mark: head for mark in _SEPARATORS if (head := _head(lines.pending, mark, names))}
+    found = {mark: head for mark in _SEPARATORS if (head := _head(lines.pending, mark, options))}
     if not found:
         raise refuse("this file is empty", "it needs a header, and a row for each record", path)
     separator = max(found, key=lambda mark: found[mark][0][:3])
-    _, rows, last_line = found[separator]
+    header, rows, last_line = found[separator]
+    header_row, headers = rows.popitem()
+    if options.header:
+        if not header.evenness:
+            raise wrong_width(options.header, header.width, path)
+        header_row = last_line = header_row - 1
+        headers = list(options.header)
     for _ in range(last_line):
         lines.take()
-    header_row, headers = rows.popitem()
     sheet = Sheet(path, headers, header_row, separator=separator, above=rows)
     sheet.check_size(0)
     return sheet.filled(_batches(lines, sheet))
@@ -49,8 +56,8 @@ def read_delimited(path: Path, names: Collection[str]) -> Sheet:
 class _Lines:
     """A file's blocks, and the lines of the one that is being parsed."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.blocks = path, _blocks(path)
+    def __init__(self, path: Path, encoding: str) -> None:
+        self.path, self.blocks = path, _blocks(path, encoding)
         self.pending: deque[str] = deque()
         self.count = 0
 
@@ -67,10 +74,10 @@ class _Lines:
         return self.pending.popleft() if self.pending else ""
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def _blocks(path: Path, encoding: str) -> Iterator[bytes]:
     """The file in pieces that end where a line does."""
     held, size = b"", _FIRST_BLOCK_BYTES
-    for chunk in files.read_chunks(path, limits.RECORD_BYTES):
+    for chunk in _as_utf8(path, encoding):
         held += chunk
         while end := _LINE_END.search(held, size):
             block, held, size = held[: end.end()], held[end.end() :], _BLOCK_BYTES
@@ -80,8 +87,15 @@ def _blocks(path: Path) -> Iterator[bytes]:
         yield held
 
 
+def _as_utf8(path: Path, encoding: str) -> Iterator[bytes]:
+    chunks = files.read_chunks(path, limits.RECORD_BYTES)
+    if encoding == "utf-8":
+        return chunks
+    return map(str.encode, codecs.iterdecode(chunks, encoding, "replace"))
+
+
 def _head(
-    lines: deque[str], separator: str, names: Collection[str]
+    lines: deque[str], separator: str, options: Options
 ) -> tuple[Header, dict[int, list[str]], int] | None:
     """Under this separator: the header, the rows down to it by line, and the line that ends it."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -91,7 +105,7 @@ def _head(
             is_hint_to_excel = not rows and lines[0].lower().startswith("sep=")
             rows.append([] if is_hint_to_excel else row)
             ends.append(reader.line_num)
-    header = find_header(rows, names)
+    header = find_header(rows, options.expected, options.header)
     if header is None:
         return None
     count = header.position + 1

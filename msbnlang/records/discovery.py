@@ -44,7 +44,7 @@ class Content(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Profile:
     content: Content
     states: tuple[str, ...] = ()
     cuts: tuple[float, ...] = ()
@@ -57,28 +57,28 @@ class Finding:
 
 def examine(
     sheet: Sheet, column: int, missing: Sequence[str] = (), blank_state: str | None = None
-) -> Finding:
+) -> Profile:
     header, cells = sheet.headers[column].strip(), sheet.columns[column]
     if not header or re.fullmatch(r"Unnamed: \d+", header):
-        return Finding(Content.UNNAMED)
+        return Profile(Content.UNNAMED)
     spellings = spellings_in(cells, missing)
     content = _content(header, spellings, len(sheet.rows)) if spellings else Content.STATES
     categories = categories_of(sheet, column, spellings, missing)
     if 1 < len(categories) <= MOST_STATES and content is not Content.DATES:
         if blank_state and Matcher(categories, state_key).find(blank_state) is None:
             categories.append(blank_state)
-        return Finding(Content.STATES, tuple(categories))
+        return Profile(Content.STATES, tuple(categories))
     if content in (Content.STATES, Content.MEASUREMENTS):
         sheet.require_values(column)
     if not spellings and not blank_state:
-        return Finding(Content.EMPTY)
+        return Profile(Content.EMPTY)
     if content is Content.MEASUREMENTS:
-        return Finding(content, cuts=_proposed_cuts(cells, sheet.separator))
+        return Profile(content, cuts=_proposed_cuts(cells, sheet.separator))
     if content is not Content.STATES:
-        return Finding(content)
+        return Profile(content)
     slips = sorted(min(spellings.pop(key)) for key in slips_among(spellings))
     states, twins = states_of(spellings, blank_state)
-    return Finding(content, states, slips=tuple(slips), twins=twins)
+    return Profile(content, states, slips=tuple(slips), twins=twins)
 
 
 def measured(name: str, cuts: tuple[float, ...]) -> Variable:

@@ -71,7 +71,7 @@ def _from_polars(frame: pl.LazyFrame, path: Path | None) -> Sheet:
         for at, kind in enumerate(schema.dtypes())
         if isinstance(kind, pl.Enum | pl.Categorical)
     }
-    sheet = Sheet(path, schema.names(), categories=categories)
+    sheet = Sheet(path, schema.names(), categories=categories, is_frame=True)
     height = frame.select(pl.len()).collect().item()
     sheet.check_size(height)
     texts = frame.select(_text(at, kind).alias(str(at)) for at, kind in enumerate(schema.dtypes()))
@@ -105,7 +105,9 @@ def _from_pandas(frame: Any) -> Sheet:
         for at, kind in enumerate(frame.dtypes)
         if kind.name == "category"
     }
-    sheet = Sheet(None, [typed_text(header) for header in frame.columns], categories=categories)
+    sheet = Sheet(
+        None, [typed_text(header) for header in frame.columns], categories=categories, is_frame=True
+    )
     sheet.check_size(len(frame))
     columns = [_pandas_cells(column) for _, column in frame.items()]
     return sheet.filled([Batch(np.arange(len(frame)) + 1, columns)])

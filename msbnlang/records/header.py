@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from msbnlang.diagnostics import InputError, counted, refuse
 from msbnlang.model.matching import name_key
 from msbnlang.records.cells import unguarded
 
@@ -26,8 +28,11 @@ class Header(NamedTuple):
     position: int
 
 
-def find_header(rows: Rows, names: Collection[str]) -> Header | None:
-    """The row with most of the names or, if none has any, the first that spans the table."""
+def find_header(rows: Rows, names: Collection[str], given: Sequence[str] = ()) -> Header | None:
+    """The row with most of the names or, if none has any, the first that spans the table.
+
+    Where the header is `given`, it is the first record that is found.
+    """
     filled = {
         position: used
         for position, row in enumerate(rows)
@@ -35,6 +40,11 @@ def find_header(rows: Rows, names: Collection[str]) -> Header | None:
     }
     if not filled:
         return None
+    if given:
+        fitting = [at for at, used in filled.items() if max(used) < len(given) <= len(rows[at])]
+        first = min(fitting or filled)
+        usual = Counter(len(rows[at]) for at in filled).most_common(1)[0][0]
+        return Header(0, len(fitting) / len(filled), usual, first)
     keys = {name_key(name) for name in names}
     matches = _matches(rows, keys) if keys else {}
     if any(matches.values()):
@@ -45,6 +55,13 @@ def find_header(rows: Rows, names: Collection[str]) -> Header | None:
     below = [len(rows[row]) == width for row in filled if row >= position]
     evenness = sum(below) / len(filled) if width > 1 else 0.0
     return Header(matches.get(position, 0), evenness, len(filled[position]), position)
+
+
+def wrong_width(given: Sequence[str], width: int, path: Path) -> InputError:
+    message = (
+        f"`header` has {counted(len(given), 'name')}, but the rows have {counted(width, 'cell')}"
+    )
+    return refuse(message, "name every column, in order", path)
 
 
 def _matches(rows: Rows, keys: set[str]) -> dict[int, int]:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.model.audit import UnevenHoles
-from msbnlang.model.table import MISSING, Table
+from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.variable import UNCUT, Variable
 
 FALSE_ALARMS = 0.01
 """At most this share of tables with holes wholly at random get any finding at all."""
@@ -26,9 +27,13 @@ def uneven_holes(table: Table) -> tuple[UnevenHoles, ...]:
     ratio bounds the chance of so uneven a split even where counts are small, which the chi-squared
     approximation does not. The bar is then raised for the number of tables.
     """
-    variables = list(table.variables.values())
     if len(table) > _MOST_ROWS:
         table = _some_rows(table, _MOST_ROWS)
+    # Until a measurement has cuts, only its holes count.
+    uncut = {n: Variable(n, UNCUT) for n, v in table.variables.items() if v.measured}
+    table = aligned(table, {**table.variables, **uncut})
+    if not (variables := list(table.variables.values())):
+        return ()
     counts = (table.codes == MISSING).sum(axis=0)
     holed = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_TESTED)]
     columns = np.repeat(np.arange(len(variables)), [len(v.states) for v in variables])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import marker_keys
+from msbnlang.records.markers import marker_keys
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Options:
     count: str | None = None
     dates: str | None = None
     decimal: str | None = None
+    keep: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    header: Sequence[str] = ()
+    tags: str | None = None
+    values: str | None = None
+    encoding: str = "utf-8"
 
     @cached_property
     def known(self) -> Mapping[str, Variable]:
@@ -43,6 +48,12 @@ class Options:
         """The headers of the columns that describe rows, by setting."""
         named = {"time": self.time, "group": self.group, "count": self.count}
         return {setting: header for setting, header in named.items() if header is not None}
+
+    @cached_property
+    def expected(self) -> list[str]:
+        """Every header that the file may have. They settle its separator, title and sheet."""
+        long = [header for header in (self.tags, self.values) if header]
+        return [*(long or self.headers.values()), *self.special.values(), *self.keep]
 
     @cached_property
     def markers(self) -> frozenset[str]:

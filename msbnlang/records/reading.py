@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +12,22 @@ from numpy.typing import NDArray
 from msbnlang import limits
 from msbnlang.diagnostics import Diagnostic, InputError, refuse, suggest, warn
 from msbnlang.model.audit import Audit, ColumnAudit
-from msbnlang.model.matching import Matcher, name_key, state_key
+from msbnlang.model.matching import Matcher, label_key, name_key, state_key
 from msbnlang.model.spelling import quote, spell_state
-from msbnlang.model.table import MISSING, Table
+from msbnlang.model.table import MISSING, Table, Times
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import DASHES, Encoded, encode
+from msbnlang.records.cells import Encoded, cleaned, encode
 from msbnlang.records.holes import uneven_holes
-from msbnlang.records.layout import Layout, header_name, lay_out
+from msbnlang.records.markers import DASHES, holes_in
 from msbnlang.records.numbers import read_numbers
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Cells, Mask, Sheet
+from msbnlang.records.origin import SheetOrigin
+from msbnlang.records.roles import Roles, assign_roles, header_name
+from msbnlang.records.selection import kept_rows, widened
+from msbnlang.records.sheet import Cells, Mask, Sheet, typed_text
 from msbnlang.records.sources import empty_rows, open_sheet, without_stray_rows
 from msbnlang.records.states import FLAGS
-from msbnlang.records.times import group_blocks, time_blocks
+from msbnlang.records.times import read_times
 
 COUNT_HEADERS = ("count", "counts", "freq")
 """Headers that would seem to give how many observations a row stands for."""
@@ -31,8 +35,7 @@ _ROWS_AT_ONCE = 2**14
 
 
 def read_table(source: object, options: Options) -> Table:
-    headers = [*options.headers.values(), *options.special.values()]
-    return table_of(open_sheet(source, headers, options.sheet), options)
+    return table_of(open_sheet(source, options), options)
 
 
 def table_of(sheet: Sheet, options: Options) -> Table:
@@ -40,31 +43,62 @@ def table_of(sheet: Sheet, options: Options) -> Table:
     sheet, skipped = without_stray_rows(sheet, states)
     if not len(sheet.rows):
         raise refuse(f"{sheet.title} has no rows below its header", at=sheet.path)
-    layout = lay_out(sheet, options)
-    blanks = _blank_states(layout, options)
-    empty = _spacers(sheet, layout, blanks)
+    unkept, other_tags = 0, list[str]()
+    if options.keep or options.tags:
+        sheet = sheet.take(~empty_rows(sheet))
+        kept = kept_rows(sheet, options)
+        sheet, unkept = sheet.take(kept), int((~kept).sum())
+    if options.tags:
+        sheet, other_tags = widened(sheet, options)
+    roles = assign_roles(sheet, options)
+    blanks = _blank_states(roles, options)
+    empty = _spacers(sheet, roles, blanks)
     # Before the empty rows go: on a bare tick sheet, they may be the only blanks that a column has.
-    with_blanks = {name for name, at in layout.columns.items() if _blanks(sheet.columns[at]).any()}
+    with_blanks = {name for name, at in roles.columns.items() if _blanks(sheet.columns[at]).any()}
     sheet = sheet.take(~empty)
-    encoded = _encode_all(sheet, layout, options, blanks)
-    weights = _weights(sheet, layout, options)
-    table = Table(layout.variables, _codes(sheet, layout, encoded), weights)
-    table = replace(table, blocks=_blocks(sheet, layout, options))
-    columns = tuple(_column_audit(sheet, layout, name, encoded[name], weights) for name in encoded)
+    encoded = _encode_all(sheet, roles, options, blanks)
+    table = _table(sheet, roles, options, encoded)
+    weights = table.weights
+    columns = tuple(_column_audit(sheet, roles, name, encoded[name], weights) for name in encoded)
     audit = Audit(
         source=sheet.title,
         rows=len(table) if weights is None else float(weights.sum()),
         columns=columns,
-        ignored=layout.ignored,
-        absent=tuple(n for n, v in layout.variables.items() if n not in encoded and not v.hidden),
+        ignored=roles.ignored | dict.fromkeys(other_tags, "no such variable"),
+        absent=tuple(n for n, v in roles.variables.items() if n not in encoded and not v.hidden),
         markers=tuple(sorted(set().union(*(column.markers for column in encoded.values())))),
-        tick_sheets=_tick_sheets(layout, columns, with_blanks - set(blanks)),
+        tick_sheets=_tick_sheets(roles, columns, with_blanks - set(blanks)),
         uneven_holes=uneven_holes(table),
         empty_rows=tuple(np.cumsum(~empty)[empty].tolist()),
         skipped=skipped,
-        blocks=0 if table.blocks is None else int(table.blocks.max(initial=-1)) + 1,
+        unkept=unkept,
+        period=_period(table.times),
+        assets=len(table.asset_labels),
+        unplaced=_unplaced(table, options),
+        is_part=options.group is not None or not columns,
     )
     return replace(table, audit=audit)
+
+
+def _table(sheet: Sheet, roles: Roles, options: Options, encoded: Mapping[str, Encoded]) -> Table:
+    table = Table(
+        roles.variables,
+        _codes(sheet, roles, encoded),
+        _weights(sheet, roles, options),
+        readings={
+            name: column.readings[sheet.columns[roles.columns[name]].index]
+            for name, column in encoded.items()
+            if column.readings is not None
+        },
+        origin=SheetOrigin(sheet, options),
+    )
+    if (at := roles.special.get("group")) is not None:
+        assets, labels = _assets(sheet.columns[at], options)
+        table = replace(table, assets=assets, asset_labels=labels)
+    if (at := roles.special.get("time")) is not None:
+        times = read_times(sheet, at, options, ranks=True)[sheet.columns[at].index]
+        table = replace(table, times=times)
+    return table
 
 
 def _blanks(cells: Cells) -> Mask:
@@ -72,14 +106,14 @@ def _blanks(cells: Cells) -> Mask:
     return cells.blank if cells.blank.any() else np.isin(np.strings.strip(cells.texts), DASHES)
 
 
-def _blank_states(layout: Layout, options: Options) -> dict[str, int]:
+def _blank_states(roles: Roles, options: Options) -> dict[str, int]:
     """The code that a blank stands for, where the user has said."""
     codes = {}
     for name, state in options.blank.items():
-        if name not in layout.variables:
+        if name not in roles.variables:
             message = f"`blank` names `{name}`, which is no variable of these records"
-            raise refuse(message, suggest(name, layout.variables, "variables"))
-        states = layout.variables[name].states
+            raise refuse(message, suggest(name, roles.variables, "variables"))
+        states = roles.variables[name].states
         code = Matcher(states, state_key).find(state)
         if code is None and state_key(state) not in options.markers:
             raise refuse(f"`{name}` has no state `{state}`", suggest(state, states, "states"))
@@ -87,23 +121,23 @@ def _blank_states(layout: Layout, options: Options) -> dict[str, int]:
     return codes
 
 
-def _spacers(sheet: Sheet, layout: Layout, blanks: Mapping[str, int]) -> Mask:
+def _spacers(sheet: Sheet, roles: Roles, blanks: Mapping[str, int]) -> Mask:
     """The empty rows that are no records. In a data frame, or a bare tick sheet, they all are."""
-    ticked = {layout.columns.get(name) for name, code in blanks.items() if code != MISSING}
+    ticked = {roles.columns.get(name) for name, code in blanks.items() if code != MISSING}
     named = {column for column, header in enumerate(sheet.headers) if header.strip()}
-    if ticked >= named or not (sheet.header_row or layout.special):
+    if ticked >= named or (sheet.is_frame and not roles.special):
         return np.zeros(len(sheet.rows), np.bool_)
     return empty_rows(sheet)
 
 
 def _encode_all(
-    sheet: Sheet, layout: Layout, options: Options, blanks: Mapping[str, int]
+    sheet: Sheet, roles: Roles, options: Options, blanks: Mapping[str, int]
 ) -> dict[str, Encoded]:
     encoded, faults = {}, list[Diagnostic]()
-    for name, variable in layout.variables.items():
-        if (column := layout.columns.get(name)) is not None:
+    for name, variable in roles.variables.items():
+        if (column := roles.columns.get(name)) is not None:
             try:
-                encoded[name] = encode(sheet, column, variable, options.markers, options.decimal)
+                encoded[name] = encode(sheet, column, variable, options)
                 if name in blanks:
                     codes = encoded[name].codes
                     codes[_blanks(sheet.columns[column]) & (codes == MISSING)] = blanks[name]
@@ -114,13 +148,13 @@ def _encode_all(
     return encoded
 
 
-def _codes(sheet: Sheet, layout: Layout, encoded: Mapping[str, Encoded]) -> NDArray[np.int16]:
-    shape = len(sheet.rows), len(layout.variables)
+def _codes(sheet: Sheet, roles: Roles, encoded: Mapping[str, Encoded]) -> NDArray[np.int16]:
+    shape = len(sheet.rows), len(roles.variables)
     limits.RECORD_CELLS.enforce(shape[0] * shape[1], sheet.title, at=sheet.path)
     codes = np.full(shape, MISSING, np.int16)
     sources = [
-        (position, encoded[name].codes, sheet.columns[layout.columns[name]].index)
-        for position, name in enumerate(layout.variables)
+        (position, encoded[name].codes, sheet.columns[roles.columns[name]].index)
+        for position, name in enumerate(roles.variables)
         if name in encoded
     ]
     # A few rows at a time, since columns are written across the grain of the array.
@@ -131,9 +165,9 @@ def _codes(sheet: Sheet, layout: Layout, encoded: Mapping[str, Encoded]) -> NDAr
     return codes
 
 
-def _weights(sheet: Sheet, layout: Layout, options: Options) -> NDArray[np.float64] | None:
-    if (column := layout.special.get("count")) is None:
-        unused = [*layout.ignored, *(name for name in layout.columns if name not in options.known)]
+def _weights(sheet: Sheet, roles: Roles, options: Options) -> NDArray[np.float64] | None:
+    if (column := roles.special.get("count")) is None:
+        unused = [*roles.ignored, *(name for name in roles.columns if name not in options.known)]
         for header in (header for header in unused if name_key(header) in COUNT_HEADERS):
             warn(
                 f"each row of {sheet.title} counts once, whatever its `{header}`",
@@ -151,27 +185,63 @@ def _weights(sheet: Sheet, layout: Layout, options: Options) -> NDArray[np.float
     return weights
 
 
-def _blocks(sheet: Sheet, layout: Layout, options: Options) -> NDArray[np.int64] | None:
-    if "time" in layout.special:
-        return time_blocks(sheet, layout.special["time"], options.dates)
-    return group_blocks(sheet, layout.special["group"]) if "group" in layout.special else None
+def _assets(cells: Cells, options: Options) -> tuple[NDArray[np.int32], tuple[str, ...]]:
+    """Each row's asset, and their labels, sorted so that the rows' order has no effect."""
+    # `NA` and `None` may well be labels.
+    filled = ~holes_in(cells, frozenset(map(state_key, (*DASHES, "?", "null", *options.missing))))
+    labels = [cleaned(text) for text in cells.texts[filled].tolist()]
+    keys = list(map(label_key, labels))
+    spelling = dict(sorted(zip(keys, labels, strict=True)))
+    positions = {key: position for position, key in enumerate(spelling)}
+    assets = np.full(len(filled), MISSING, np.int32)
+    assets[filled] = [positions[key] for key in keys]
+    names = (key if label == f"{key}.0" else label for key, label in spelling.items())
+    return assets[cells.index], tuple(names)
+
+
+def _period(times: Times | None) -> tuple[str, str] | None:
+    if times is None or not len(known := times[~np.isnan(times)]):
+        return None
+    first, last = known.min(), known.max()
+    if times.dtype.kind != "M":
+        return f"time {typed_text(first)}", typed_text(last)
+    unit: Literal["D", "m"] = "m" if last - first < np.timedelta64(7, "D") else "D"
+    start, end = (np.datetime_as_string(time, unit).replace("T", " ") for time in (first, last))
+    return start.removesuffix(" 00:00"), end.removesuffix(" 00:00")
+
+
+def _unplaced(table: Table, options: Options) -> dict[str, int]:
+    counts = {}
+    if options.time and table.times is not None:
+        counts[options.time] = int(np.isnan(table.times).sum())
+    if options.group and table.assets is not None:
+        counts[options.group] = int((table.assets == MISSING).sum())
+    return {header: count for header, count in counts.items() if count}
 
 
 def _column_audit(
-    sheet: Sheet, layout: Layout, name: str, encoded: Encoded, weights: NDArray[np.float64] | None
+    sheet: Sheet, roles: Roles, name: str, encoded: Encoded, weights: NDArray[np.float64] | None
 ) -> ColumnAudit:
-    column, states = layout.columns[name], layout.variables[name].states
+    column, variable = roles.columns[name], roles.variables[name]
     per_text = np.bincount(sheet.columns[column].index, weights, len(encoded.codes))
-    missing, *counts = np.bincount(encoded.codes - MISSING, per_text, len(states) + 1).tolist()
-    by_state = dict(zip(states, counts, strict=True))
-    return ColumnAudit(name, header_name(sheet, column), by_state, missing)
+    totals = np.bincount(encoded.codes - MISSING, per_text, len(variable.states) + 1)
+    missing, *counts = totals.tolist()
+    by_state = dict(zip(variable.states, counts, strict=True))
+    audit = ColumnAudit(name, header_name(sheet, column), by_state, missing)
+    if encoded.readings is None or (holes := np.isnan(encoded.readings)).all():
+        return audit
+    extent = float(np.nanmin(encoded.readings)), float(np.nanmax(encoded.readings))
+    if variable.measured:
+        missing, measured = float(per_text[holes].sum()), float(per_text[~holes].sum())
+        audit = replace(audit, missing=missing, measured=measured)
+    return replace(audit, extent=extent)
 
 
 def _tick_sheets(
-    layout: Layout, columns: tuple[ColumnAudit, ...], unexplained: set[str]
+    roles: Roles, columns: tuple[ColumnAudit, ...], unexplained: set[str]
 ) -> dict[str, tuple[str, str]]:
     return {
-        column.variable: (seen[0], _other_state(layout.variables[column.variable], seen[0]))
+        column.variable: (seen[0], _other_state(roles.variables[column.variable], seen[0]))
         for column in columns
         if len(seen := [state for state, count in column.counts.items() if count]) == 1
         and state_key(seen[0]) in FLAGS

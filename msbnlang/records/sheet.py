@@ -64,7 +64,7 @@ class Cells:
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.index, minlength=len(self.texts))
 
-    def take(self, rows: Mask) -> Cells:
+    def take(self, rows: Mask | NDArray[np.integer]) -> Cells:
         index = self.index[rows]
         used = np.bincount(index, minlength=len(self.texts)) > 0
         return Cells.indexed(self.texts[used], (np.cumsum(used) - 1)[index])
@@ -101,6 +101,10 @@ class Sheet:
     columns: Sequence[Cells] = ()
     rows: NDArray[np.integer] = field(default_factory=lambda: np.zeros(0, np.int64))
     """The number of each row, as the user's editor shows it."""
+    places: Mapping[int, tuple[int, NDArray[np.integer]]] = field(default_factory=dict)
+    """Where a column was made from a long table: the file's column, and each cell's row."""
+    is_frame: bool = False
+    """True of a data frame or a Parquet file, in which every row is a record."""
 
     @property
     def title(self) -> str:
@@ -127,32 +131,36 @@ class Sheet:
     def take(self, rows: Mask) -> Sheet:
         if rows.all():
             return self
-        return replace(self, columns=[c.take(rows) for c in self.columns], rows=self.rows[rows])
+        places = {at: (column, numbers[rows]) for at, (column, numbers) in self.places.items()}
+        columns = [cells.take(rows) for cells in self.columns]
+        return replace(self, columns=columns, rows=self.rows[rows], places=places)
 
     def span(self, row: int, column: int | None = None) -> Span | None:
         """The place of a row, given by its number, or of one of its cells."""
         if self.path is None:
             return None
-        return Span(Source(self.path), row, 0 if column is None else column + 1)
+        return Span(Source(self.path), max(row, 1), 0 if column is None else column + 1)
 
     def refuse_cells(self, column: int, faulty: Mask, problem: str, help: str) -> InputError:
         """An error at the first row whose text is `faulty`, with a count of the others."""
         cells = self.columns[column]
         rows = np.flatnonzero(faulty[cells.index])
-        number, text = int(self.rows[rows[0]]), cells[rows[0]].strip()
+        in_file, numbers = self.places.get(column, (column, self.rows))
+        number, text = int(numbers[rows[0]]), cells[rows[0]].strip()
         place = f"row {number}, column `{self.headers[column].strip()}`"
         if self.name or not self.path:
             place += f" of {self.title}"
         found = f"`{shortened(text)}`" if text else "an empty cell"
         message = f"{place}: {found} {problem}{_and_more(len(rows) - 1)}"
-        return refuse(message, help, self.span(number, column))
+        return refuse(message, help, self.span(number, in_file))
 
     def require_values(self, column: int) -> None:
         """Refuse a column that is to be read, if some of its formulas were never worked out."""
         cells = self.columns[column]
         if (faulty := cells.texts == UNCALCULATED).any():
-            rows = self.rows[faulty[cells.index]]
-            raise self.uncalculated(int(rows[0]), column, len(rows) - 1)
+            in_file, numbers = self.places.get(column, (column, self.rows))
+            rows = numbers[faulty[cells.index]]
+            raise self.uncalculated(int(rows[0]), in_file, len(rows) - 1)
 
     def uncalculated(self, row: int, column: int, others: int = 0) -> InputError:
         return refuse(

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from msbnlang.diagnostics import refuse
 from msbnlang.files import extension
 from msbnlang.model.matching import folded, state_key
-from msbnlang.records.cells import marker_keys, unguarded
+from msbnlang.records.cells import unguarded
 from msbnlang.records.delimited import read_delimited
 from msbnlang.records.frames import read_frame, read_parquet
+from msbnlang.records.markers import marker_keys
 from msbnlang.records.numbers import is_number
+from msbnlang.records.options import Options
 from msbnlang.records.sheet import UNCALCULATED, Cells, Mask, Sheet
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?")
@@ -30,21 +32,22 @@ _UNIT = re.compile(
 )
 
 
-def open_sheet(source: object, names: Collection[str], sheet: str | None = None) -> Sheet:
-    """`names` are the headers to expect. They settle the separator, the title and the sheet."""
+def open_sheet(source: object, options: Options) -> Sheet:
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     kind = extension(path) if path else ""
     if path and kind in ("xlsx", "xlsm"):
         from msbnlang.records.workbook import read_workbook
 
-        return read_workbook(path, names, sheet)
+        return read_workbook(path, options)
     if kind in ("xls", "xlsb", "ods", "numbers"):
         raise refuse(f"cannot read a `.{kind}` workbook", "save it as .xlsx or as CSV UTF-8", path)
-    if sheet is not None:
+    if options.sheet is not None:
         raise refuse("only a workbook has sheets", "remove `sheet`")
-    if path is None:
-        return read_frame(source)
-    return read_parquet(path) if kind in ("parquet", "pq") else read_delimited(path, names)
+    if path and kind not in ("parquet", "pq"):
+        return read_delimited(path, options)
+    if options.header:
+        raise refuse("the columns of a data frame or a Parquet file have names", "remove `header`")
+    return read_parquet(path) if path else read_frame(source)
 
 
 def empty_rows(sheet: Sheet) -> Mask:
@@ -62,7 +65,7 @@ def without_stray_rows(sheet: Sheet, states: Collection[str]) -> tuple[Sheet, di
 def _stray_rows(sheet: Sheet, states: Collection[str]) -> dict[int, str]:
     values = marker_keys(states)
     # Under a header that could be a record, a row like it may well be one.
-    if not sheet.header_row or all(state_key(unguarded(h)) in values for h in sheet.headers):
+    if sheet.is_frame or all(state_key(unguarded(h)) in values for h in sheet.headers):
         return {}
     like_header = (c.texts == h for c, h in zip(sheet.columns, sheet.headers, strict=True))
     stray = dict.fromkeys(

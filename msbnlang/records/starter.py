@@ -13,16 +13,17 @@ from msbnlang.model.spelling import quote, spell_name, spell_state
 from msbnlang.model.table import Table
 from msbnlang.model.validity import control_character
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import cleaned, marker_keys
+from msbnlang.records.cells import cleaned
 from msbnlang.records.discovery import Content, declaration, examine, measured
-from msbnlang.records.layout import check_headers, header_name, is_used
+from msbnlang.records.markers import marker_keys
 from msbnlang.records.numbers import Numbers, is_number
 from msbnlang.records.options import Options
 from msbnlang.records.reading import COUNT_HEADERS, table_of
+from msbnlang.records.roles import check_headers, header_name, is_used
 from msbnlang.records.sheet import Sheet
 from msbnlang.records.sources import empty_rows, open_sheet, without_stray_rows
 from msbnlang.records.states import FLAGS
-from msbnlang.records.times import time_blocks
+from msbnlang.records.times import read_times
 
 _FAILURE = re.compile(r"trip|fail|fault|outage|breakdown|shutdown|defect")
 
@@ -66,9 +67,9 @@ def _open(path: Path, draft: _Draft) -> Sheet:
     from msbnlang.records.workbook import SeveralSheets
 
     try:
-        sheet = open_sheet(path, ())
+        sheet = open_sheet(path, Options())
     except SeveralSheets as several:
-        sheet = open_sheet(path, (), several.largest)
+        sheet = open_sheet(path, Options(sheet=several.largest))
     if sheet.name:
         draft.settings["sheet"] = sheet.name
     return sheet
@@ -77,7 +78,7 @@ def _open(path: Path, draft: _Draft) -> Sheet:
 def _place(sheet: Sheet, column: int, draft: _Draft) -> None:
     """Make the column a variable or a setting, or say why it is neither."""
     name, markers = header_name(sheet, column), marker_keys(())
-    finding = examine(sheet, column)
+    profile = examine(sheet, column)
     texts = sheet.columns[column].texts
     if (
         name_key(name) in COUNT_HEADERS
@@ -85,26 +86,26 @@ def _place(sheet: Sheet, column: int, draft: _Draft) -> None:
         and all(map(is_number, texts))
     ):
         draft.settings["count"] = name
-    elif any(map(control_character, (name, *finding.states, *finding.slips))):
+    elif any(map(control_character, (name, *profile.states, *profile.slips))):
         draft.left_out[name] = "it holds control characters"
-    elif finding.content is Content.MEASUREMENTS:
-        draft.variables[name] = measured(name, finding.cuts)
+    elif profile.content is Content.MEASUREMENTS:
+        draft.variables[name] = measured(name, profile.cuts)
         words = texts[~Numbers.of(texts).valid]
         draft.missing |= {cleaned(w) for w in words if w.strip() and state_key(w) not in markers}
-    elif finding.content is Content.STATES and len(finding.states) > 1:
-        draft.variables[name] = Variable(name, finding.states)
-        draft.missing.update(finding.slips)
-        if finding.twins:
+    elif profile.content is Content.STATES and len(profile.states) > 1:
+        draft.variables[name] = Variable(name, profile.states)
+        draft.missing.update(profile.slips)
+        if profile.twins:
             draft.with_twins.add(name)
-    elif finding.content is Content.DATES and "time" not in draft.settings:
+    elif profile.content is Content.DATES and "time" not in draft.settings:
         try:
-            time_blocks(sheet, column, None)
+            read_times(sheet, column, Options(), ranks=True)
             draft.settings["time"] = name
         except InputError as error:
             fault = error.diagnostics[0]
             draft.left_out[name] = f"not usable as `time` as it stands ({fault.message})"
     else:
-        draft.left_out[name] = "it never varies" if finding.states else finding.content
+        draft.left_out[name] = "it never varies" if profile.states else profile.content
 
 
 def _sections(draft: _Draft, table: Table, path: str) -> list[str]:

@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 
 from msbnlang.diagnostics import nearest
 from msbnlang.model.matching import state_key
-from msbnlang.records.cells import anagram, cleaned, marker_keys
+from msbnlang.records.cells import anagram, cleaned
+from msbnlang.records.markers import marker_keys
 from msbnlang.records.numbers import is_number
 from msbnlang.records.sheet import UNCALCULATED, Cells, Sheet
 

@@ -1,4 +1,4 @@
-"""From a column of dates, or of group labels, to blocks of rows that belong together."""
+"""Dates and times, as people and their systems write them."""
 
 from __future__ import annotations
 
@@ -12,12 +12,23 @@ from itertools import takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.model.matching import folded, state_key
+from msbnlang.model.matching import folded
+from msbnlang.model.table import Times
+from msbnlang.records.markers import holes_in
 from msbnlang.records.months import Months, in_english, translations
 from msbnlang.records.numbers import Numbers
+from msbnlang.records.options import Options
 from msbnlang.records.sheet import Cells, Sheet, Texts, as_texts
 
-FEWEST_BLOCKS = 10
+_DAY = 86_400
+_YEAR = 365 * _DAY
+_NUMBERED_DATES = (
+    (1700, 2200, 1970, _YEAR),
+    (2201, 80_000, 25_569, _DAY),
+    (1e8, 5e9, 0, 1),
+    (1e11, 5e12, 0, 1e-3),
+)
+"""Years, a spreadsheet's days, and Unix times: their range, their 1970, and their seconds."""
 
 # A month that was named stands as `m3`, since `%b` would follow the process's locale.
 _ORDERS = {
@@ -30,6 +41,7 @@ _MONTHS = ("%Y %m", "%m %Y", "m%m %Y", "%Y m%m", "m%m %y")
 # The scripts from Hindi to Thai write vowels with marks that are no letters.
 _WORD = re.compile(r"[0-9]+|(?:[^\W\d_]|[\u0900-\u0e7f])+")
 _NUMBER_LIKE = (
+    re.compile(r"((?:19|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])"),
     re.compile(r"([0-3]?[0-9])([0-3][0-9])((?:19|20)[0-9]{2})"),
     re.compile(r"(0?[1-9]|1[0-2])[.,]((?:19|20)[0-9]{2})"),
 )
@@ -55,43 +67,81 @@ def is_date(text: str) -> bool:
     return any(not np.isnan(midnight + seconds) for midnight in midnights)
 
 
-def group_blocks(sheet: Sheet, column: int) -> NDArray[np.int64]:
-    cells = sheet.columns[column]
-    if cells.blank.any():
-        help = "give every row the label of its group"
-        raise sheet.refuse_cells(column, cells.blank, "names no group", help)
-    _, groups = np.unique([state_key(text) for text in cells.texts], return_inverse=True)
-    return np.take(groups.astype(np.int64), cells.index)
+def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False) -> Times:
+    """The time of each text. With `dates` unsaid, every reading that fits must give the same ones.
 
-
-def time_blocks(sheet: Sheet, column: int, order: str | None) -> NDArray[np.int64]:
-    """Stretches of time. With `order` unsaid, every reading that fits must give the same ones."""
+    With `ranks` they need only give the same order, which is then all that is returned.
+    """
     cells = sheet.columns[column]
-    readings = _readings(sheet, column, order)
+    filled = ~holes_in(cells, options.markers)
+    texts = np.strings.strip(cells.texts[filled])
+    are_dates, readings = _readings(texts, options.dates)
+    if np.isnan(readings).any(axis=1).all():
+        are_dates, readings = _readings(_without_prefix(texts), options.dates)
     whole = [times for times in readings if not np.isnan(times).any()]
+    faulty = filled.copy()
     if not whole:
-        unread = np.isnan(min(readings, key=lambda times: np.isnan(times).sum()))
+        faulty[filled] = np.isnan(min(readings, key=lambda times: np.isnan(times).sum()))
         help = "write every row's date the same way, such as 2024-01-31, or number the rows"
-        raise sheet.refuse_cells(column, unread, "is no date or time like the others", help)
-    blocks = _stretches(whole[0])
-    for times in whole[1:]:
-        if not np.array_equal(blocks, _stretches(times)):
-            problem = "can be read as more than one date"
+        raise sheet.refuse_cells(column, faulty, "is no date or time like the others", help)
+    found = whole[0]
+    for other in (times for times in whole[1:] if not np.array_equal(times, whole[0])):
+        are_dates, found = False, _ranks(whole[0])
+        if not ranks or not np.array_equal(found, _ranks(other)):
             help = "say which comes first: `dates = day_first`, `month_first` or `year_first`"
-            if _names(_words(_split(text)[0]) for text in cells.texts):
+            if _names(_words(_split(text)[0]) for text in texts):
                 help = "write the dates whole and in numbers, such as 2024-01-31"
-            raise sheet.refuse_cells(column, times != whole[0], problem, help)
-    return np.take(blocks, cells.index)
+            faulty[filled] = other != whole[0]
+            raise sheet.refuse_cells(column, faulty, "can be read as more than one date", help)
+    times = np.full(len(filled), np.nan)
+    times[filled] = found
+    return _from_seconds(times) if are_dates else times
 
 
-def _readings(sheet: Sheet, column: int, order: str | None) -> list[NDArray[np.float64]]:
-    texts = _with_separators(sheet.columns[column].texts)
+def read_dates(sheet: Sheet, column: int, options: Options) -> NDArray[np.datetime64]:
+    """As `read_times`, but plain numbers must be years, serial dates or Unix times."""
+    times = read_times(sheet, column, options)
+    if times.dtype.kind == "M":
+        return times.astype("datetime64[us]")
+    numbers = times.astype(np.float64)
+    misfits = [(numbers < low) | (numbers > high) for low, high, _, _ in _NUMBERED_DATES]
+    best = int(np.argmin(np.sum(misfits, axis=1)))
+    if misfits[best].any():
+        help = "write a date, such as 2024-01-31, or add it to `missing` if it means no value"
+        raise sheet.refuse_cells(column, misfits[best], "is no date", help)
+    _, _, epoch, unit = _NUMBERED_DATES[best]
+    if unit != _YEAR:
+        return _from_seconds((numbers - epoch) * unit)
+    years = (np.floor(numbers) - epoch).astype("timedelta64[Y]") + np.datetime64("1970")
+    return np.asarray(years + _from_seconds(numbers % 1 * unit).view("timedelta64[us]"))
+
+
+def _from_seconds(seconds: NDArray[np.float64]) -> NDArray[np.datetime64]:
+    return np.round(seconds * 1e6).astype("timedelta64[us]").view("datetime64[us]")
+
+
+def _ranks(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.unique(times, return_inverse=True)[1].astype(np.float64) + 1
+
+
+def _without_prefix(texts: Texts) -> Texts:
+    """`D-1/3/90` and `Cycle 12`, where every text starts alike."""
+    prefix = re.split("[0-9]", texts[0])[0]
+    is_shared = np.strings.startswith(texts, prefix).all()
+    return np.strings.replace(texts, prefix, "", 1) if is_shared else texts
+
+
+def _readings(texts: Texts, order: str | None) -> tuple[bool, list[NDArray[np.float64]]]:
+    """Whether they are dates, and each way to read them: as seconds since 1970, or as numbers."""
+    texts = _with_separators(texts)
     if not len(texts) or not is_date(texts[0]):
-        # Serial dates, seconds and day numbers: only their order matters.
         numbers = Numbers.of(texts)
         if numbers.valid.any() or not len(texts):
-            return [numbers.preferring(numbers.evident_mark() or "point")]
+            return False, [numbers.preferring(numbers.evident_mark() or "point")]
+    return True, _as_seconds(texts, order)
 
+
+def _as_seconds(texts: Texts, order: str | None) -> list[NDArray[np.float64]]:
     day_texts, seconds = zip(*map(_split, texts), strict=True)
     days, offsets = Cells.of(day_texts), np.array(seconds, np.float64)
 
@@ -129,18 +179,11 @@ def _may_lack_years(dates: list[list[str]]) -> bool:
     return len({number for _, number in dates}) > len({month for month, _ in dates})
 
 
-def _stretches(times: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Of n distinct times, a block takes about the cube root, the usual rate for a bootstrap."""
-    distinct, ranks = np.unique(times, return_inverse=True)
-    count = min(len(distinct), max(FEWEST_BLOCKS, round(len(distinct) ** (2 / 3))))
-    return ranks.astype(np.int64) * count // max(len(distinct), 1)
-
-
 def _split(text: str) -> tuple[str, float]:
     """The part that names a day, if any is left to read, and the seconds to add to that day."""
-    if text[4:5] == "-":
+    if text[4:5] in ("-", "/"):
         with suppress(ValueError):
-            moment = datetime.fromisoformat(text)
+            moment = datetime.fromisoformat(text.replace("/", "-", 2))
             return "", moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     if start := _CLOCK_START.search(text):
         return text[: start.start()].strip(), _clock_seconds(text[start.start(1) :])
@@ -177,5 +220,8 @@ def _midnight(text: str, order: str, months: Months) -> float:
         spaced = " ".join(word if word.isdigit() else f"m{months.get(word)}" for word in words)
         for pattern in (*_ORDERS[order], *_PLAIN_DATES) if len(words) == 3 else _MONTHS:
             with suppress(ValueError):
-                return datetime.strptime(spaced, pattern).replace(tzinfo=UTC).timestamp()
+                day = datetime.strptime(spaced, pattern).replace(tzinfo=UTC)
+                # A pipe that was laid in `65` was not laid in 2065.
+                is_ahead = "%y" in pattern and day.year > datetime.now(UTC).year + 10
+                return day.replace(year=day.year - 100 * is_ahead).timestamp()
     return np.nan

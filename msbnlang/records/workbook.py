@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -22,8 +22,9 @@ from msbnlang import files, limits
 from msbnlang.diagnostics import InputError, listing, refuse, suggest
 from msbnlang.model.matching import Matcher, name_key, state_key
 from msbnlang.records.archive import prepared
-from msbnlang.records.cells import marker_keys
-from msbnlang.records.header import HEAD_ROWS, Header, find_header
+from msbnlang.records.header import HEAD_ROWS, Header, find_header, wrong_width
+from msbnlang.records.markers import marker_keys
+from msbnlang.records.options import Options
 from msbnlang.records.sheet import UNCALCULATED, Batch, Sheet, cell_text
 
 _BATCH_ROWS = 2**14
@@ -47,20 +48,24 @@ class SeveralSheets(InputError):
     largest: str
 
 
-def read_workbook(path: Path, names: Collection[str], sheet: str | None) -> Sheet:
+def read_workbook(path: Path, options: Options) -> Sheet:
     content = files.read_bytes(path, limits.RECORD_BYTES)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(prepared(content, path)))
         pages = (
             book.get_sheet_by_name(name, load_merged_cells=True)
-            for name in _sheet_names(book, sheet, path)
+            for name in _sheet_names(book, options.sheet, path)
         )
         candidates = [
             _Candidate(page, header)
             for page in pages
-            if (header := find_header(list(islice(_rows(page), HEAD_ROWS)), names))
+            if (
+                header := find_header(
+                    list(islice(_rows(page), HEAD_ROWS)), options.expected, options.header
+                )
+            )
         ]
-        return _read(_best(candidates, path), path, named=len(book.sheet_names) > 1)
+        return _read(_best(candidates, path), path, len(book.sheet_names) > 1, options.header)
     except (CalamineError, *_BROKEN_ARCHIVE) as error:
         help = "open it and save it again as .xlsx, with no password"
         raise refuse(f"cannot read this as a workbook: {error}", help, path) from None
@@ -120,11 +125,15 @@ def _text(cell: object) -> str:
     return cell_text(cell)
 
 
-def _read(chosen: _Candidate, path: Path, named: bool) -> Sheet:
-    header_row = chosen.header.position + 1
+def _read(chosen: _Candidate, path: Path, named: bool, given: Sequence[str]) -> Sheet:
+    header_row = chosen.header.position + (not given)
     rows = _rows(chosen.sheet)
     above = dict(enumerate(islice(rows, chosen.header.position), 1))
-    sheet = Sheet(path, next(rows), header_row, chosen.sheet.name if named else "", above=above)
+    indent = chosen.sheet.start[1] if chosen.sheet.start else 0
+    if given and len(given) != chosen.sheet.width:
+        raise wrong_width(given, chosen.sheet.width, path)
+    headers = [*[""] * indent, *given] if given else next(rows)
+    sheet = Sheet(path, headers, header_row, chosen.sheet.name if named else "", above=above)
     if UNCALCULATED in sheet.headers:
         column = list(sheet.headers).index(UNCALCULATED)
         raise sheet.uncalculated(header_row, column)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
@@ -26,6 +27,17 @@ class _Source(File):
     def convert(self, value: Any, scope: Scope) -> Any:
         is_written = is_scalar(value) or isinstance(value, os.PathLike | list | tuple | dict)
         return super().convert(value, scope) if is_written else value
+
+
+class _Encoding(Text):
+    def convert(self, value: Any, scope: Scope) -> str:
+        name = super().convert(value, scope)
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            help = 'use one of Python\'s, such as "cp1252", "latin-1" or "utf-16"'
+            raise refuse(f"unknown encoding `{name}`", help, value) from None
+        return codecs.lookup(name).name.removesuffix("-sig")
 
 
 class _RecordedVariable(VariableName):
@@ -53,14 +65,17 @@ _RECORDED = _RecordedVariable("variables")
 
 
 def _as_variables(given: Any) -> Variables:
-    """From Python, a network or `{name: states}` will do."""
+    """From Python, a network or `{name: states}` will do, with "measured" for a number."""
     variables = getattr(given, "variables", given) or {}
     if not isinstance(variables, Mapping):
         raise refuse("`variables` must be a network, or map each name to its states")
-    return {
-        name: v if isinstance(v, Variable) else Variable(name, _STATES.convert(v, Scope()))
-        for name, v in variables.items()
-    }
+    return {name: _as_variable(name, states) for name, states in variables.items()}
+
+
+def _as_variable(name: str, given: Any) -> Variable:
+    if isinstance(given, str) and given == "measured":
+        return Variable(name, (), measured=True)
+    return given if isinstance(given, Variable) else Variable(name, _STATES.convert(given, Scope()))
 
 
 def _known(arguments: Arguments) -> Variables:
@@ -79,10 +94,12 @@ def _brought_by_networks(spec: Declarations) -> Variables:
 
 
 def _check(arguments: Arguments) -> None:
-    if arguments["time"] is not None and arguments["group"] is not None:
-        raise refuse("`time` and `group` both tie rows together", "keep one of them")
-    if arguments["dates"] and arguments["time"] is None:
+    if arguments["dates"] and arguments["time"] is None and arguments["group"] is None:
         raise refuse("`dates` describes the `time` column, and there is none", "add `time = ...`")
+    if (arguments["tags"] is None) != (arguments["values"] is None):
+        raise refuse("`tags` and `values` go together", "name both columns of the long table")
+    if arguments["tags"] is not None and arguments["time"] is None and arguments["group"] is None:
+        raise refuse("nothing says which values make one row", "add `time = ...`")
 
 
 def _outline(arguments: Arguments) -> Outline:
@@ -119,11 +136,11 @@ def data(
         Setting(_Blanks("variables"), "the state that an empty cell stands for"),
     ] = None,
     time: Annotated[
-        str | None, Setting(Text(), "a column of dates: rows close in time are resampled together")
+        str | None, Setting(Text(), "the column that says when: dates, or plain numbers")
     ] = None,
     group: Annotated[
         str | None,
-        Setting(Text(), "a column of labels: rows with one label are resampled together"),
+        Setting(Text(), "the column that says which asset a row is about"),
     ] = None,
     count: Annotated[
         str | None, Setting(Text(), "a column giving how many observations each row stands for")
@@ -135,6 +152,20 @@ def data(
     decimal: Annotated[
         str | None, Setting(Choice(("point", "comma")), "the decimal mark, to settle 1,234")
     ] = None,
+    keep: Annotated[
+        Mapping[str, tuple[str, ...]] | None,
+        Setting(MapOf(Text(), ListOf(Text())), "read only the rows with these values, by column"),
+    ] = None,
+    header: Annotated[
+        tuple[str, ...], Setting(ListOf(Text()), "the names of the columns, if the file has none")
+    ] = (),
+    tags: Annotated[
+        str | None, Setting(Text(), "in a long table, the column that says what was measured")
+    ] = None,
+    values: Annotated[
+        str | None, Setting(Text(), "in a long table, the column of the measurements")
+    ] = None,
+    encoding: Annotated[str, Setting(_Encoding(), "the codec of a text file")] = "utf-8",
 ) -> Table:
     """Read records. With no variables declared, they and their states come from the file."""
     from msbnlang.records.options import Options
@@ -152,5 +183,10 @@ def data(
         count=count,
         dates=dates,
         decimal=decimal,
+        keep=keep or {},
+        header=header,
+        tags=tags,
+        values=values,
+        encoding=encoding,
     )
     return read_table(source, options)

@@ -199,7 +199,7 @@ def test_an_imported_network_brings_the_variables_of_its_columns(write):
         ("blank = {Trip: noo}", "did you mean `no`"),
         ("blank = {Trpi: no}", "did you mean `Trip`"),
         ('columns = {Trpi: "A"}', "did you mean `Trip`"),
-        ("time = A group = B", "keep one"),
+        ("tags = A time = B", "go together"),
     ],
 )
 def test_settings_are_checked_before_the_file_is_read(write, setting, message):

@@ -20,6 +20,7 @@ from msbnlang.model.variable import Variable
 from msbnlang.records import as_table, delimited
 from msbnlang.records.cells import cleaned
 from msbnlang.records.experts import read_expert
+from msbnlang.records.options import Options
 from msbnlang.records.starter import starter_spec
 from msbnlang.steps.data import data
 from tests.records.logs import TYPED, VARIABLES, flags, workbook
@@ -122,7 +123,7 @@ def test_the_rows_of_a_result():
 
 def outcome(path):
     try:
-        sheet = delimited.read_delimited(path, ["A", "B"])
+        sheet = delimited.read_delimited(path, Options(flags("A", "B")))
     except InputError as error:
         return str(error)
     return sheet.rows.tolist(), [[cell.strip() for cell in c.texts[c.index]] for c in sheet.columns]

@@ -13,6 +13,7 @@ from msbnlang.model.matching import folded, state_key
 from msbnlang.records.experts.belief import Belief, Mention, Names
 from msbnlang.records.header import HEAD_ROWS
 from msbnlang.records.numbers import both_readings
+from msbnlang.records.options import Options
 from msbnlang.records.sheet import Sheet, shortened
 from msbnlang.records.sources import open_sheet
 
@@ -32,7 +33,7 @@ Row = Sequence[Mention]
 
 def tabled_beliefs(path: Path, names: Names) -> Iterator[Belief]:
     expected = [*names.declared, *(word for words in _ROLES.values() for word in words)]
-    sheet = open_sheet(path, expected)
+    sheet = open_sheet(path, Options(columns={name: name for name in expected}))
     for column in range(len(sheet.columns)):
         sheet.require_values(column)
     rows = _rows(sheet)

@@ -12,7 +12,7 @@ from msbnlang.model.matching import claims, state_key
 from msbnlang.model.spelling import quote
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import cleaned, unguarded
-from msbnlang.records.discovery import Content, Finding, declaration, examine, measured
+from msbnlang.records.discovery import Content, Profile, declaration, examine, measured
 from msbnlang.records.options import Options
 from msbnlang.records.sheet import Sheet
 
@@ -20,7 +20,7 @@ _MANY_VALUES = (Content.IDENTIFIERS, Content.TEXT)
 
 
 @dataclass
-class Layout:
+class Roles:
     variables: dict[str, Variable] = field(default_factory=dict)
     """With or without a column."""
     columns: dict[str, int] = field(default_factory=dict)
@@ -34,29 +34,29 @@ def header_name(sheet: Sheet, column: int) -> str:
     return cleaned(sheet.headers[column]) or f"column {column + 1}"
 
 
-def lay_out(sheet: Sheet, options: Options) -> Layout:
-    if not options.known:
+def assign_roles(sheet: Sheet, options: Options) -> Roles:
+    if not options.known and not options.header:
         _check_is_header(sheet)
     check_headers(sheet)
-    layout = Layout(dict(options.variables), _named_columns(sheet, options))
-    layout.special = {key: _column(sheet, header) for key, header in options.special.items()}
-    taken = {*layout.columns.values(), *layout.special.values()}
+    roles = Roles(dict(options.variables), _named_columns(sheet, options))
+    roles.special = {key: find_column(sheet, header) for key, header in options.special.items()}
+    taken = {*roles.columns.values(), *roles.special.values()}
     spare = [column for column in range(len(sheet.headers)) if column not in taken]
     if options.variables:
-        for name in layout.columns:
-            layout.variables.setdefault(name, options.known[name])
+        for name in roles.columns:
+            roles.variables.setdefault(name, options.known[name])
         for column in (column for column in spare if is_used(sheet, column)):
-            layout.ignored[header_name(sheet, column)] = "no such variable"
+            roles.ignored[header_name(sheet, column)] = "no such variable"
     else:
-        layout.columns |= {header_name(sheet, column): column for column in spare}
-        _discover(sheet, options, layout)
-    for name in [name for name in layout.columns if layout.variables[name].hidden]:
-        layout.ignored[header_name(sheet, layout.columns.pop(name))] = "declared hidden"
-    if not layout.columns:
+        roles.columns |= {header_name(sheet, column): column for column in spare}
+        _discover(sheet, options, roles)
+    for name in [name for name in roles.columns if roles.variables[name].hidden]:
+        roles.ignored[header_name(sheet, roles.columns.pop(name))] = "declared hidden"
+    if not roles.columns and options.time is None and options.group is None:
         raise _nothing_to_read(sheet, options)
-    for column in (*layout.columns.values(), *layout.special.values()):
+    for column in (*roles.columns.values(), *roles.special.values()):
         sheet.require_values(column)
-    return layout
+    return roles
 
 
 def check_headers(sheet: Sheet) -> None:
@@ -83,7 +83,7 @@ def _found(sheet: Sheet, headers: Iterable[str]) -> dict[str, int]:
     return {header: columns[0] for header, columns in claimed.items()}
 
 
-def _column(sheet: Sheet, header: str) -> int:
+def find_column(sheet: Sheet, header: str) -> int:
     if (column := _found(sheet, [header]).get(header)) is None:
         raise _no_such_column(sheet, header)
     return column
@@ -107,28 +107,28 @@ def is_used(sheet: Sheet, column: int) -> bool:
     return bool(sheet.headers[column].strip()) or not sheet.columns[column].blank.all()
 
 
-def _discover(sheet: Sheet, options: Options, layout: Layout) -> None:
+def _discover(sheet: Sheet, options: Options, roles: Roles) -> None:
     """Give each column a variable, from an imported network or from its own cells."""
-    columns, layout.columns = sorted(layout.columns.items(), key=lambda item: item[1]), {}
+    columns, roles.columns = sorted(roles.columns.items(), key=lambda item: item[1]), {}
     measurements = []
     for name, column in columns:
         if (variable := options.known.get(name)) is None:
             blank = options.blank.get(name)
             blank = None if blank is None or state_key(blank) in options.markers else blank
-            finding = examine(sheet, column, options.missing, blank)
-            if finding.content is Content.MEASUREMENTS:
-                measurements.append((name, column, finding.cuts))
-            if finding.content is not Content.STATES:
+            profile = examine(sheet, column, options.missing, blank)
+            if profile.content is Content.MEASUREMENTS:
+                measurements.append((name, column, profile.cuts))
+            if profile.content is not Content.STATES:
                 if is_used(sheet, column):
-                    layout.ignored[name] = finding.content
+                    roles.ignored[name] = profile.content
                 continue
-            if finding.slips:
-                raise _slip(sheet, column, name, finding)
-            variable = Variable(name, finding.states)
-            if finding.twins:
-                raise _twins(sheet, column, variable, finding.twins)
-        layout.variables[name], layout.columns[name] = variable, column
-    if measurements and options.known.keys().isdisjoint(layout.variables):
+            if profile.slips:
+                raise _slip(sheet, column, name, profile)
+            variable = Variable(name, profile.states)
+            if profile.twins:
+                raise _twins(sheet, column, variable, profile.twins)
+        roles.variables[name], roles.columns[name] = variable, column
+    if measurements and options.known.keys().isdisjoint(roles.variables):
         name, column, cuts = measurements[0]
         raise refuse(
             f"{sheet.title} has measurements, not states, under "
@@ -137,21 +137,21 @@ def _discover(sheet: Sheet, options: Options, layout: Layout) -> None:
             "`msbnc init` writes a spec that declares them all",
             sheet.span(sheet.header_row, column),
         )
-    if unfit := [n for n, why in layout.ignored.items() if why in _MANY_VALUES]:
+    if unfit := [n for n, why in roles.ignored.items() if why in _MANY_VALUES]:
         warn(
             f"{listing(unfit)} of {sheet.title} left out, as identifiers or free text",
             "to use such a column, declare the variables with `var`, giving its states or `cuts`",
         )
 
 
-def _slip(sheet: Sheet, column: int, name: str, finding: Finding) -> InputError:
-    slips = set(map(state_key, finding.slips))
+def _slip(sheet: Sheet, column: int, name: str, profile: Profile) -> InputError:
+    slips = set(map(state_key, profile.slips))
     faulty = np.array([state_key(cleaned(text)) in slips for text in sheet.columns[column].texts])
-    declared = declaration(Variable(name, (*finding.states, *finding.slips)))
+    declared = declaration(Variable(name, (*profile.states, *profile.slips)))
     return sheet.refuse_cells(
         column,
         faulty,
-        f"seems a slip among {listing(finding.states)}",
+        f"seems a slip among {listing(profile.states)}",
         f"mend it, or add {quote(sheet.first_text(column, faulty))} to `missing` if it means no "
         f"value; if it is a state, declare the variables: `{declared}`",
     )

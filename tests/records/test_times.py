@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from msbnlang.diagnostics import InputError
+from msbnlang.model.resampling import blocks_of
 from msbnlang.model.table import MISSING, Table
 from msbnlang.records.holes import uneven_holes
 from msbnlang.steps.data import data
@@ -18,7 +19,7 @@ HOURS = [datetime(2024, 1, 30) + timedelta(hours=hour) for hour in range(100)]
 
 def blocks(write, times, **settings):
     path = write("a.csv", "When;Trip\n" + "".join(f"{time};no\n" for time in times))
-    return data(path, flags("Trip"), **(settings or {"time": "When"})).blocks.tolist()
+    return blocks_of(data(path, flags("Trip"), **(settings or {"time": "When"}))).tolist()
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_typed_dates(write, tmp_path):
     book = workbook(tmp_path / "a.xlsx", Log=[["When", "Trip"], *([t, "no"] for t in HOURS)])
     frame = pd.DataFrame({"Trip": "no"}, index=pd.DatetimeIndex(HOURS, name="When", tz="UTC"))
     for source in (book, frame):
-        assert data(source, time="When").blocks.tolist() == expected
+        assert blocks_of(data(source, time="When")).tolist() == expected
 
 
 @pytest.mark.parametrize(("rows", "count"), [(10, 10), (25, 10), (365, 51)])
@@ -70,7 +71,7 @@ def test_an_ambiguous_order_is_named_only_where_it_matters(write):
     assert blocks(write, mixed, time="When", dates="day_first") == blocks(write, range(24))
 
 
-@pytest.mark.parametrize("bad", ["2024-02-30", "soon", ""])
+@pytest.mark.parametrize("bad", ["2024-02-30", "soon"])
 def test_a_bad_date_is_placed(write, bad):
     with pytest.raises(InputError, match=r"csv:3:1.*no date"):
         blocks(write, ["2024-01-01", bad, "2024-01-03"])
@@ -78,8 +79,10 @@ def test_a_bad_date_is_placed(write, bad):
 
 def test_groups(write):
     assert blocks(write, ["b", "A", "a ", "B"], group="When") == [1, 0, 0, 1]
-    with pytest.raises(InputError, match="names no group"):
-        blocks(write, ["a", ""], group="When")
+    table = data(write("b.csv", "Unit,Trip\n1.10,no\n,no\n007,no\n7.0,no\n1.1,no\n"), group="Unit")
+    assert table.asset_labels == ("1.1", "1.10", "7")
+    assert table.assets.tolist() == [1, MISSING, 2, 2, 0]
+    assert "no `Unit` in 1 row" in table.audit.findings()
 
 
 def random_table(seed, rows, share):

@@ -1,0 +1,34 @@
+"""The texts that mean "no value"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from msbnlang.model.matching import state_key
+from msbnlang.records.sheet import Cells, Mask
+
+DASHES = ("-", "--", "–", "—")
+_USUAL_MARKERS = (
+    *DASHES,
+    *("", "?", ".", "*", "na", "n/a", "n.a.", "#n/a", "#na", "<na>"),
+    *("nan", "-nan", "nat", "null", "none", "missing", "\\n"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+)
+_USUAL_KEYS = frozenset(map(state_key, _USUAL_MARKERS))
+
+
+def marker_keys(extra: Iterable[str]) -> frozenset[str]:
+    """The spellings of "missing", as `state_key` gives them."""
+    return _USUAL_KEYS.union(map(state_key, extra))
+
+
+def holes_in(cells: Cells, markers: frozenset[str]) -> Mask:
+    """For each text, whether it is blank or a marker."""
+    # A column of dates or labels may have a million texts, and few are as short as a marker.
+    lengths = np.strings.str_len(np.strings.strip(cells.texts))
+    short = np.flatnonzero(lengths <= max(map(len, markers)))
+    holes = np.zeros(len(lengths), np.bool_)
+    holes[short] = [state_key(text) in markers for text in cells.texts[short].tolist()]
+    return holes | cells.blank
