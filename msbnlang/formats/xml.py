@@ -11,7 +11,7 @@ from msbnlang.model.network import Network
 
 def read(path: Path) -> Network:
     from msbnlang.formats.openpsa.trees import read_fault_trees
-    from msbnlang.formats.support.safe_xml import read_xml
+    from msbnlang.formats.readers.safe_xml import read_xml
 
     root = read_xml(path)
     if root.tag in ("opsa-mef", "open-psa"):

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import progress
-from msbnlang.inference.forest import Forest
-from msbnlang.inference.kernels import Ints, Layout
-from msbnlang.inference.narrowing import Cases, sweep_cases
+from msbnlang.inference.forest import JunctionForest
+from msbnlang.inference.kernels import ForestArrays, Ints
+from msbnlang.inference.narrowing import NarrowedCases, sweep_cases
 from msbnlang.inference.numbered import Floats
 from msbnlang.inference.propagation import LOG_SLOWDOWN, Propagation
 from msbnlang.model.table import MISSING
@@ -38,8 +38,8 @@ _ROWS_SAMPLED = 8
 
 
 class _Batch(NamedTuple):
-    forest: Forest
-    layout: Layout
+    forest: JunctionForest
+    layout: ForestArrays
     numbers: Floats
     codes: Codes
     wanted: Ints
@@ -82,7 +82,7 @@ class _Lanes:
 @dataclass(frozen=True)
 class _Narrowed:
     rows: Ints
-    cases: Cases
+    cases: NarrowedCases
     logs: bool
 
     def settled(self) -> NDArray[np.bool_]:
@@ -100,7 +100,7 @@ class _Narrowed:
         counts += np.einsum("rc,r->c", self.cases.shares, weights)
 
 
-def work_per_row(forest: Forest, layout: Layout, codes: Codes) -> float:
+def work_per_row(forest: JunctionForest, layout: ForestArrays, codes: Codes) -> float:
     if forest.work <= _NEVER_NARROWED or not len(codes):
         return forest.work
     sample = codes[:: -(-len(codes) // _ROWS_SAMPLED)]
@@ -115,7 +115,11 @@ def work_per_row(forest: Forest, layout: Layout, codes: Codes) -> float:
 
 
 def propagate_rows(
-    forest: Forest, layout: Layout, numbers: Floats, codes: Codes, wanted: Sequence[int]
+    forest: JunctionForest,
+    layout: ForestArrays,
+    numbers: Floats,
+    codes: Codes,
+    wanted: Sequence[int],
 ) -> Iterator[Chunk]:
     """`numbers` fills the tables and probes. Column i of `codes` holds variable i, with probe i."""
     narrows = work_per_row(forest, layout, codes) < forest.work
@@ -154,7 +158,7 @@ def _in_lanes(batch: _Batch, pending: Ints, logs: bool) -> Iterator[Chunk]:
         yield _Lanes(rows, propagation)
 
 
-def _lanes(forest: Forest, rows: int) -> int:
+def _lanes(forest: JunctionForest, rows: int) -> int:
     """Enough to fill the vector units, and beyond that as many as stay in the cache."""
     cached = _CACHED_CELLS // forest.needed_cells // _VECTOR_LANES * _VECTOR_LANES
     lanes = min(max(cached, _VECTOR_LANES), _MOST_LANES, rows)
@@ -179,7 +183,7 @@ def _narrowed(batch: _Batch, pending: Ints, logs: bool) -> Iterator[Chunk]:
             totals, shares = np.empty(len(rows)), np.zeros((len(rows), end - first))
             seen = np.ascontiguousarray(codes[rows], np.int16)
             least = propagation.least_total
-            cases = Cases(seen, numbers, sources, totals, shares, int(first), least, budget)
+            cases = NarrowedCases(seen, numbers, sources, totals, shares, int(first), least, budget)
             done = sweep_cases(layout, narrowed, propagation.memory, cases)
             cases = cases._replace(totals=totals[:done], shares=shares[:done])
             yield _Narrowed(rows[:done], cases, logs)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 from msbnlang.diagnostics import Diagnostic, InputError, listing
 from msbnlang.inference.elimination import PLANNING_WORK
 from msbnlang.inference.forest import TooWide, plan_forest
-from msbnlang.inference.numbered import Findings, Numbered, ancestral, numbered
+from msbnlang.inference.numbered import Numbered, NumberedFindings, ancestral, numbered
 from msbnlang.inference.propagation import LOG_SLOWDOWN, Propagation, flattened, lay_out
 from msbnlang.inference.pruning import Question
 from msbnlang.model.answer import Given
@@ -37,9 +37,11 @@ def impossible(network: Network, given: Given, do: Given | None = None) -> Impos
         for name in conflict
     ]
     clash = "cannot happen" if len(shown) == 1 else "cannot hold together"
-    forced = (
-        f" after doing {listing(f'{name} = {state}' for name, state in do.items())}" if do else ""
-    )
+    done = [
+        f"{name} = {'a distribution' if isinstance(held, Mapping) else held}"
+        for name, held in (do or {}).items()
+    ]
+    forced = f" after doing {listing(done)}" if done else ""
     error = ImpossibleEvidence(
         Diagnostic(
             f"the evidence has probability zero: {listing(shown)} {clash}{forced}",
@@ -50,7 +52,7 @@ def impossible(network: Network, given: Given, do: Given | None = None) -> Impos
     return error
 
 
-def _smallest_conflict(model: Numbered, findings: Findings) -> set[int]:
+def _smallest_conflict(model: Numbered, findings: NumberedFindings) -> set[int]:
     """None of it can be dropped. It is also the shortest, unless that search is too long."""
     essential = _in_every_conflict(model, findings)
     others = [variable for variable in findings if variable not in essential]
@@ -76,7 +78,7 @@ def _smallest_conflict(model: Numbered, findings: Findings) -> set[int]:
     return {*essential, *conflict}
 
 
-def _in_every_conflict(model: Numbered, findings: Findings) -> set[int]:
+def _in_every_conflict(model: Numbered, findings: NumberedFindings) -> set[int]:
     """The findings without which the rest are possible: their probes have a derivative."""
     forest = plan_forest(model.sizes, model.families, [(v,) for v in findings], model.hypertree)
     if forest.work > _SEARCH_WORK / LOG_SLOWDOWN:

@@ -22,7 +22,7 @@ from itertools import accumulate, chain
 from msbnlang import limits
 from msbnlang.diagnostics import InputError
 from msbnlang.inference.elimination import Hopeless, best_order, moral_graph
-from msbnlang.inference.numbered import Hypertree, Scope
+from msbnlang.inference.numbered import Scope, SubnetTree
 
 _WORTH_PAIRING = 2**14
 _PARTNERS = 16
@@ -57,9 +57,9 @@ class Lists:
 
 
 @dataclass(eq=False)
-class Forest:
+class JunctionForest:
     sizes: Sequence[int]
-    hypertree: Hypertree
+    hypertree: SubnetTree
     tables: int
     probes: int
     """A probe is a factor through which evidence enters and a posterior is read."""
@@ -98,17 +98,17 @@ def plan_forest(
     sizes: Sequence[int],
     tables: Sequence[Scope],
     probes: Sequence[Scope],
-    hypertree: Hypertree,
+    hypertree: SubnetTree,
     runs: int = 1,
     stepwise: bool = False,
-) -> Forest:
+) -> JunctionForest:
     """Plan for about `runs` propagations. If `stepwise`, no cluster sums out two variables.
 
     Subnets that do not fit in memory, or that a probe straddles, are merged into one.
     """
     forest = _Planner(sizes, tables, probes, hypertree, runs, stepwise).plan()
     if forest.work == math.inf and hypertree.above:
-        return plan_forest(sizes, tables, probes, Hypertree.flat(len(sizes)), runs, stepwise)
+        return plan_forest(sizes, tables, probes, SubnetTree.flat(len(sizes)), runs, stepwise)
     return forest
 
 
@@ -118,7 +118,7 @@ class _Planner:
         sizes: Sequence[int],
         tables: Sequence[Scope],
         probes: Sequence[Scope],
-        hypertree: Hypertree,
+        hypertree: SubnetTree,
         runs: int,
         stepwise: bool,
     ) -> None:
@@ -127,11 +127,13 @@ class _Planner:
         """By factor, until its cluster is planned."""
         cells = [math.prod(map(sizes.__getitem__, scope)) for scope in self.scopes]
         variables, summed = Lists(self.scopes), array("q", [0]) * len(cells)
-        self.forest = Forest(sizes, hypertree, len(tables), len(probes), cells, variables, summed)
+        self.forest = JunctionForest(
+            sizes, hypertree, len(tables), len(probes), cells, variables, summed
+        )
         self.own_probes = array("q", [0]) * len(sizes)
         """By variable, the probe of it alone, or 0."""
 
-    def plan(self) -> Forest:
+    def plan(self) -> JunctionForest:
         forest = self.forest
         above, held = forest.hypertree.above, self._factors_by_subnet()
         try:

@@ -28,7 +28,7 @@ _ONES = 0
 """The scratch row that multiplies as 1."""
 
 
-class Layout(NamedTuple):
+class ForestArrays(NamedTuple):
     """A forest as flat arrays. Each `_starts` array cuts the one after it into lists."""
 
     sizes: Ints
@@ -42,7 +42,10 @@ class Layout(NamedTuple):
     """The message of each cluster, then its inputs."""
 
 
-class Memory(NamedTuple):
+Layout = ForestArrays
+
+
+class Buffers(NamedTuple):
     values: Floats
     derivatives: Floats
     wanted: NDArray[np.bool_]
@@ -56,7 +59,7 @@ class Memory(NamedTuple):
     """These three are scratch space for one cluster."""
 
 
-def scratch_space(layout: Layout, lanes: int) -> tuple[Ints, Ints, Floats]:
+def scratch_space(layout: ForestArrays, lanes: int) -> tuple[Ints, Ints, Floats]:
     members = int(np.diff(layout.member_starts).max())
     axes = int(np.diff(layout.variable_starts).max())
     cells = _SCRATCH_CELLS + (members + 2) * lanes
@@ -78,7 +81,7 @@ class _Blocks(NamedTuple):
 
 @kernel
 def sweep(
-    layout: Layout, memory: Memory, first: int, end: int, step: int, part: int, parts: int
+    layout: ForestArrays, memory: Buffers, first: int, end: int, step: int, part: int, parts: int
 ) -> None:
     """Do one of `parts` shares of some clusters: toward the root if `step` is 1, away if -1."""
     for cluster in range(first, end, step):
@@ -111,7 +114,7 @@ def extend(places: Ints, count: int, size: int, stride: int) -> None:
 
 
 @inlined
-def _cut(layout: Layout, memory: Memory, cluster: int, members: Ints) -> _Blocks:
+def _cut(layout: ForestArrays, memory: Buffers, cluster: int, members: Ints) -> _Blocks:
     """Also fills the row of ones."""
     sizes, axes, count = layout.sizes, memory.axes, 0
     starts = layout.variable_starts
@@ -135,7 +138,7 @@ def _cut(layout: Layout, memory: Memory, cluster: int, members: Ints) -> _Blocks
 
 
 @inlined
-def _clear(layout: Layout, memory: Memory, blocks: _Blocks, step: int) -> None:
+def _clear(layout: ForestArrays, memory: Buffers, blocks: _Blocks, step: int) -> None:
     """Zero what the cluster is about to add to: its message, or its inputs' derivatives."""
     numbers = memory.values if step == 1 else memory.derivatives
     for factor in blocks.members[:1] if step == 1 else blocks.members[1:]:
@@ -146,7 +149,7 @@ def _clear(layout: Layout, memory: Memory, blocks: _Blocks, step: int) -> None:
 
 
 @inlined
-def _plan_walk(layout: Layout, blocks: _Blocks, factor: int, lanes: int, walk: Ints) -> None:
+def _plan_walk(layout: ForestArrays, blocks: _Blocks, factor: int, lanes: int, walk: Ints) -> None:
     sizes, axes = layout.sizes, blocks.axes
     for axis in range(len(axes)):
         walk[_STRIDES + axis] = 0
@@ -172,7 +175,7 @@ def _plan_walk(layout: Layout, blocks: _Blocks, factor: int, lanes: int, walk: I
 
 
 @inlined
-def _move_to(layout: Layout, memory: Memory, blocks: _Blocks, position: int) -> None:
+def _move_to(layout: ForestArrays, memory: Buffers, blocks: _Blocks, position: int) -> None:
     walks, length = memory.walks, blocks.walk_length
     for member in range(len(blocks.members)):
         walks[member * length + _BASE] = layout.offsets[blocks.members[member]] * memory.lanes
@@ -183,7 +186,7 @@ def _move_to(layout: Layout, memory: Memory, blocks: _Blocks, position: int) -> 
 
 
 @inlined
-def _collect(memory: Memory, blocks: _Blocks) -> None:
+def _collect(memory: Buffers, blocks: _Blocks) -> None:
     """Add the product of the inputs to the message."""
     product = _ONES
     for member in range(1, len(blocks.members)):
@@ -193,7 +196,7 @@ def _collect(memory: Memory, blocks: _Blocks) -> None:
 
 
 @inlined
-def _distribute(memory: Memory, blocks: _Blocks) -> None:
+def _distribute(memory: Buffers, blocks: _Blocks) -> None:
     """An input's derivative is the message's, times the inputs before it and those after it."""
     count = len(blocks.members)
     for member in range(count - 1):
@@ -210,7 +213,7 @@ def _distribute(memory: Memory, blocks: _Blocks) -> None:
 
 
 @inlined
-def _walk_of(memory: Memory, blocks: _Blocks, member: int) -> tuple[int, int, int, int]:
+def _walk_of(memory: Buffers, blocks: _Blocks, member: int) -> tuple[int, int, int, int]:
     """A member's base, run and step, and where in the walks the starts of its runs are listed."""
     walks, at = memory.walks, member * blocks.walk_length
     return walks[at + _BASE], walks[at + _RUN], walks[at + _STEP], at + _STRIDES + len(blocks.axes)
@@ -221,7 +224,7 @@ def _walk_of(memory: Memory, blocks: _Blocks, member: int) -> tuple[int, int, in
 
 @inlined
 def _multiply(
-    memory: Memory, blocks: _Blocks, into: int, row: int, numbers: Floats, member: int
+    memory: Buffers, blocks: _Blocks, into: int, row: int, numbers: Floats, member: int
 ) -> None:
     """Scratch row `into` becomes another row times a member's numbers."""
     product, before = memory.rows[into * blocks.cells :], memory.rows[row * blocks.cells :]
@@ -243,7 +246,7 @@ def _multiply(
 
 @inlined
 def _accumulate(
-    memory: Memory, blocks: _Blocks, row: int, other: int, numbers: Floats, member: int
+    memory: Buffers, blocks: _Blocks, row: int, other: int, numbers: Floats, member: int
 ) -> None:
     """Add the product of two scratch rows to a member's numbers."""
     left, right = memory.rows[row * blocks.cells :], memory.rows[other * blocks.cells :]

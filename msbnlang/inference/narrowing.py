@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.compiled import inlined, kernel
-from msbnlang.inference.kernels import SUM, Ints, Layout, Memory, extend, sweep
+from msbnlang.inference.kernels import SUM, Buffers, ForestArrays, Ints, extend, sweep
 from msbnlang.inference.numbered import Floats
 from msbnlang.model.table import MISSING
 
 
-class Cases(NamedTuple):
+class NarrowedCases(NamedTuple):
     """What `sweep_cases` reads and fills."""
 
     codes: NDArray[np.int16]
@@ -32,7 +32,9 @@ class Cases(NamedTuple):
 
 
 @kernel
-def sweep_cases(whole: Layout, narrowed: Layout, memory: Memory, cases: Cases) -> int:
+def sweep_cases(
+    whole: ForestArrays, narrowed: ForestArrays, memory: Buffers, cases: NarrowedCases
+) -> int:
     """Both passes for each case, narrowed to its holes. Returns how many the budget allowed."""
     clusters, values = len(memory.operations), memory.values
     leaves, logs, spent = len(whole.offsets) - 1 - clusters, memory.operations[0] != SUM, 0
@@ -59,7 +61,12 @@ def sweep_cases(whole: Layout, narrowed: Layout, memory: Memory, cases: Cases) -
 
 @inlined
 def _write_shares(
-    narrowed: Layout, memory: Memory, cases: Cases, case: int, leaves: int, logs: bool
+    narrowed: ForestArrays,
+    memory: Buffers,
+    cases: NarrowedCases,
+    case: int,
+    leaves: int,
+    logs: bool,
 ) -> None:
     total = cases.totals[case]
     for factor in range(leaves):
@@ -72,7 +79,7 @@ def _write_shares(
 
 @inlined
 def _narrow(
-    whole: Layout, narrowed: Layout, case: NDArray[np.int16], leaves: int, sources: Ints
+    whole: ForestArrays, narrowed: ForestArrays, case: NDArray[np.int16], leaves: int, sources: Ints
 ) -> None:
     """Lay the forest out for one case, in which an observed variable has just its own state."""
     for variable in range(len(case)):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.diagnostics import listing, refuse, suggest
-from msbnlang.model.answer import Given, checked_finding, declared_state
+from msbnlang.model.answer import Given, checked_finding, checked_intervention
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.graph import ancestors
 from msbnlang.model.network import Network, Node
@@ -21,11 +21,11 @@ from msbnlang.model.variable import Variable
 Floats = NDArray[np.float64]
 Scope = tuple[int, ...]
 """The variables of a table, the last varying fastest."""
-Findings = Mapping[int, int | Floats]
+NumberedFindings = Mapping[int, int | Floats]
 """For each observed variable, its state or the likelihood of each state."""
 
 
-class Hypertree(NamedTuple):
+class SubnetTree(NamedTuple):
     """Subnets are numbered leaves first, so the root comes last."""
 
     names: Sequence[str]
@@ -35,7 +35,7 @@ class Hypertree(NamedTuple):
     """For each variable, the holder nearest the root, which is the one that sums it out."""
 
     @classmethod
-    def flat(cls, variables: int) -> Hypertree:
+    def flat(cls, variables: int) -> SubnetTree:
         return cls([""], [], [0] * variables)
 
 
@@ -47,7 +47,7 @@ class Numbered:
     sizes: Sequence[int]
     families: Sequence[Scope]
     tables: Sequence[Floats]
-    hypertree: Hypertree
+    hypertree: SubnetTree
 
     @cached_property
     def parents(self) -> Mapping[int, Scope]:
@@ -56,9 +56,9 @@ class Numbered:
     def number(self, name: str) -> int:
         return self.numbers[_variable(self.network, name).name]
 
-    def findings(self, given: Given | None) -> Findings:
+    def findings(self, given: Given | None) -> NumberedFindings:
         findings: dict[int, int | Floats] = {}
-        for name, value in (given or {}).items():
+        for name, value in _by_variable(given, "given").items():
             number, variable = self.number(name), self.network.variables[name]
             finding = checked_finding(variable, value)
             if isinstance(finding, str):
@@ -95,14 +95,14 @@ def numbered(network: Network) -> Numbered:
 
 
 def _variable(network: Network, name: str) -> Variable:
-    if name not in network.nodes:
+    if not isinstance(name, str) or name not in network.nodes:
         raise refuse(f"unknown variable `{name}`", suggest(str(name), network.nodes, "variables"))
     return network.nodes[name].variable
 
 
-def _rooted(sectioning: Sectioning, numbers: Mapping[str, int]) -> Hypertree:
+def _rooted(sectioning: Sectioning, numbers: Mapping[str, int]) -> SubnetTree:
     if not sectioning:
-        return Hypertree.flat(len(numbers))
+        return SubnetTree.flat(len(numbers))
     neighbours: dict[str, list[str]] = {name: [] for name in sectioning.subnets}
     for first, second in sectioning.hyperlinks:
         neighbours[first].append(second)
@@ -122,20 +122,33 @@ def _rooted(sectioning: Sectioning, numbers: Mapping[str, int]) -> Hypertree:
     for subnet, index in position.items():
         for name in sectioning.subnets[subnet]:
             home[numbers[name]] = index
-    return Hypertree(order, [position[reached_from[subnet]] for subnet in order[:-1]], home)
+    return SubnetTree(order, [position[reached_from[subnet]] for subnet in order[:-1]], home)
 
 
-def intervene(network: Network, do: Mapping[str, object] | None) -> Network:
-    """The network in which each named variable is cut from its parents and held at a state."""
-    if not do:
-        return network
-    nodes = dict(network.nodes)
-    for name, value in do.items():
+def _by_variable(values: Given | None, setting: str) -> Given:
+    if values is not None and not isinstance(values, Mapping):
+        raise refuse(f'`{setting}` must be a mapping, such as `{{"Trip": "yes"}}`')
+    return values or {}
+
+
+def imposed(network: Network, do: Given | None) -> dict[str, Floats]:
+    """The distribution that `do` gives each of its variables."""
+    rows = {}
+    for name, value in _by_variable(do, "do").items():
         variable = _variable(network, name)
-        held = declared_state(variable, value)
-        table = np.array([[state == held for state in variable.states]], np.float64)
-        nodes[name] = Node(variable, table=table)
-    return replace(network, nodes=nodes)
+        held = checked_intervention(variable, value)
+        row = [state == held if isinstance(held, str) else held[state] for state in variable.states]
+        rows[name] = np.array(row, np.float64)
+    return rows
+
+
+def intervene(network: Network, do: Given | None) -> Network:
+    """Each variable of `do` is cut from its parents, and given a state or a distribution."""
+    held = {
+        name: Node(network.variables[name], table=row[None])
+        for name, row in imposed(network, do).items()
+    }
+    return replace(network, nodes={**network.nodes, **held}) if held else network
 
 
 def ancestral(network: Network, names: Iterable[str]) -> Network:

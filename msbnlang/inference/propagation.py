@@ -15,8 +15,16 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.inference.forest import Forest
-from msbnlang.inference.kernels import LOG_SUM, SUM, Ints, Layout, Memory, scratch_space, sweep
+from msbnlang.inference.forest import JunctionForest
+from msbnlang.inference.kernels import (
+    LOG_SUM,
+    SUM,
+    Buffers,
+    ForestArrays,
+    Ints,
+    scratch_space,
+    sweep,
+)
 from msbnlang.inference.numbered import Floats
 
 _SAFE_TOTAL = 1e-200
@@ -25,12 +33,12 @@ _WORK_PER_CALL = 2**26
 LOG_SLOWDOWN = 16
 
 
-def lay_out(forest: Forest) -> Layout:
+def lay_out(forest: JunctionForest) -> ForestArrays:
     """Refuses a forest that is too wide, before anything of its size is allocated."""
     forest.require_room()
     variables, members = forest.variables, forest.members
     arrays = (variables.starts, variables.items, forest.summed, members.starts, members.items)
-    return Layout(
+    return ForestArrays(
         np.array(forest.sizes, np.int64),
         np.array([0, *accumulate(forest.cells)], np.int64),
         *(np.frombuffer(numbers, np.int64) for numbers in arrays),
@@ -42,7 +50,9 @@ def flattened(tables: Sequence[Floats]) -> Floats:
 
 
 class Propagation:
-    def __init__(self, forest: Forest, layout: Layout, lanes: int = 1, logs: bool = False) -> None:
+    def __init__(
+        self, forest: JunctionForest, layout: ForestArrays, lanes: int = 1, logs: bool = False
+    ) -> None:
         self.forest, self.layout, self.lanes, self.logs = forest, layout, lanes, logs
         self.values = np.empty((layout.offsets[-1], lanes))
         self.derivatives = np.empty_like(self.values)
@@ -51,7 +61,7 @@ class Propagation:
         self.operations = np.full(forest.clusters, LOG_SUM if logs else SUM, np.int64)
         self.least_total = -math.inf if logs else _SAFE_TOTAL
         self._known_pieces: dict[int | None, list[tuple[int, int, int]]] = {}
-        self.memory = Memory(
+        self.memory = Buffers(
             self.values.ravel(),
             self.derivatives.ravel(),
             self.wanted,

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.inference.elimination import PLANNING_WORK
-from msbnlang.inference.forest import Forest, plan_forest
-from msbnlang.inference.numbered import Findings, Floats, Numbered, Scope
+from msbnlang.inference.forest import JunctionForest, plan_forest
+from msbnlang.inference.numbered import Floats, Numbered, NumberedFindings, Scope
 from msbnlang.inference.propagation import Propagation, flattened, lay_out, normalised, pieces
 from msbnlang.model.graph import ancestors, parents_first
 
@@ -30,7 +30,9 @@ _MOST_SPLITTING = 10**6 * PLANNING_WORK
 class Observed:
     """Some of a network's variables, with its findings absorbed into their tables."""
 
-    def __init__(self, model: Numbered, findings: Findings, variables: Sequence[int]) -> None:
+    def __init__(
+        self, model: Numbered, findings: NumberedFindings, variables: Sequence[int]
+    ) -> None:
         self.model, self.variables = model, variables
         self.states = {v: state for v, state in findings.items() if isinstance(state, int)}
         self._scopes, self._tables = list(model.families), list(model.tables)
@@ -70,7 +72,7 @@ class Observed:
 class _Group(NamedTuple):
     probes: list[Scope]
     tables: list[Floats]
-    forest: Forest
+    forest: JunctionForest
 
     @property
     def cost(self) -> float:
@@ -93,7 +95,9 @@ class _Group(NamedTuple):
 class Question:
     """The posterior of each of some scopes. Making one plans it, and allocates nothing."""
 
-    def __init__(self, model: Numbered, findings: Findings, scopes: Sequence[Scope]) -> None:
+    def __init__(
+        self, model: Numbered, findings: NumberedFindings, scopes: Sequence[Scope]
+    ) -> None:
         self.model, self.scopes = model, scopes
         self._core = ancestors(self.model.parents, findings)
         """What the evidence depends on, and so every group holds."""

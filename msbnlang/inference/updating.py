@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from msbnlang.inference.forest import Forest
-from msbnlang.inference.kernels import Layout
+from msbnlang.inference.forest import JunctionForest
+from msbnlang.inference.kernels import ForestArrays
 from msbnlang.inference.numbered import Floats
 from msbnlang.inference.propagation import Propagation, flattened
 
@@ -17,7 +17,9 @@ from msbnlang.inference.propagation import Propagation, flattened
 class Beliefs:
     """A change is collected along the hypertree to its root, and distributed to those who ask."""
 
-    def __init__(self, forest: Forest, layout: Layout, tables: Sequence[Floats]) -> None:
+    def __init__(
+        self, forest: JunctionForest, layout: ForestArrays, tables: Sequence[Floats]
+    ) -> None:
         self._forest, self._layout = forest, layout
         probes = forest.cells[forest.tables : forest.tables + forest.probes]
         no_evidence = {size: np.ones(size) for size in set(probes)}

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from msbnlang.diagnostics import refuse, warn
-from msbnlang.inference.asking import Evidence, Query
+from msbnlang.inference.asking import Query
 from msbnlang.inference.batch import Codes
 from msbnlang.inference.kernels import Ints
-from msbnlang.inference.numbered import Findings, Floats, Numbered, Scope, intervene
+from msbnlang.inference.numbered import Floats, Numbered, NumberedFindings, Scope, intervene
 from msbnlang.inference.propagation import flattened
-from msbnlang.model.answer import Answer, Sampling
+from msbnlang.model.answer import Answer, Evidence, Sampling
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.network import Network
 from msbnlang.model.resampling import Seed
@@ -91,7 +91,7 @@ def _cells(model: Numbered, scope: Scope, codes: Codes) -> Ints:
     return cells
 
 
-def _log_weights(model: Numbered, findings: Findings, codes: Codes) -> Floats:
+def _log_weights(model: Numbered, findings: NumberedFindings, codes: Codes) -> Floats:
     logs = np.zeros(len(codes))
     with np.errstate(divide="ignore"):
         for variable, finding in findings.items():

@@ -6,23 +6,32 @@ import itertools
 import math
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
 from msbnlang.diagnostics import listing, nearest, refuse
+from msbnlang.model.matching import Matcher, state_key
+from msbnlang.model.validity import rescaled, row_faults
 from msbnlang.model.variable import Variable
 
 Finding = str | Mapping[str, float]
 """A state, or for soft evidence the likelihood of what was seen under each state."""
+Evidence = Mapping[str, Finding]
+Intervention = str | Mapping[str, float]
+"""A state to impose, or a distribution over the states."""
 Given = Mapping[str, Any]
-"""Findings by variable, as a user may write them."""
+"""Findings or interventions by variable, as a user may write them."""
 ByState = dict[str, dict[str, float]]
+
+_FURTHER = ("joint", "explanation", "sampling")
+_CELLS_AT_ONCE = 2**18
 
 
 def declared_state(variable: Variable, value: Any) -> str:
@@ -36,20 +45,31 @@ def declared_state(variable: Variable, value: Any) -> str:
     raise refuse(f"`{variable.name}` has no state `{text}`", help, value)
 
 
+def observed_state(variable: Variable, value: Any) -> str:
+    """The state that a value names or, if the variable has cuts, that a reading falls in."""
+    text = str(value)
+    return (text not in variable.states and _state_of_reading(variable, text)) or declared_state(
+        variable, value
+    )
+
+
 def _state_of_reading(variable: Variable, text: str) -> str | None:
+    """A number that names a state, as `2.0` does `2`, is that state."""
     try:
-        return variable.states[bisect_right(variable.cuts, float(text))] if variable.cuts else None
+        reading = float(text)
     except ValueError:
         return None
+    if (named := Matcher(variable.states, state_key).find(text)) is not None:
+        return variable.states[named]
+    is_reading = variable.takes_readings and variable.states and math.isfinite(reading)
+    return variable.states[bisect_right(variable.cuts, reading)] if is_reading else None
 
 
 def checked_finding(variable: Variable, value: Any, at: object = None) -> Finding:
     """A finding in the variable's own states, with likelihoods in their order."""
-    if is_list(value):
-        value = _in_state_order(variable, value, at)
-    if not isinstance(value, Mapping):
-        return declared_state(variable, value)
-    weights = {declared_state(variable, state): _likelihood(w) for state, w in value.items()}
+    if not (isinstance(value, Mapping) or is_list(value)):
+        return observed_state(variable, value)
+    weights = _by_state(variable, value, "likelihood", at)
     if absent := [state for state in variable.states if state not in weights]:
         message = f"the soft evidence on `{variable.name}` leaves out {listing(absent)}"
         raise refuse(message, "give every state a likelihood; 0 rules it out", at)
@@ -59,29 +79,44 @@ def checked_finding(variable: Variable, value: Any, at: object = None) -> Findin
     return {state: weights[state] for state in variable.states}
 
 
+def checked_intervention(variable: Variable, value: Any, at: object = None) -> Intervention:
+    """One of the variable's states, or a distribution in their order. One left out gets 0."""
+    if not (isinstance(value, Mapping) or is_list(value)):
+        return observed_state(variable, value)
+    chances = _by_state(variable, value, "probability", at)
+    row = np.array([[chances.get(state, 0.0) for state in variable.states]])
+    for fault in row_faults(row).values():
+        message = f"the distribution imposed on `{variable.name}` {fault}"
+        raise refuse(message, "give one state, or a probability for each", at)
+    return dict(zip(variable.states, rescaled(row)[0].tolist(), strict=True))
+
+
+def likelihood(finding: Finding, state: str) -> float:
+    return float(state == finding) if isinstance(finding, str) else finding[state]
+
+
 def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
 
 
-def _in_state_order(variable: Variable, likelihoods: Any, at: object) -> dict[str, Any]:
-    example = (
-        f"write `{{{variable.states[0]}: 0.2, ...}}`, with 1 and 0 to allow and rule out states"
-    )
-    if all(str(item) in variable.states for item in likelihoods):
-        raise refuse(f"this list could be states of `{variable.name}` or likelihoods", example, at)
-    if len(likelihoods) != len(variable.states):
-        message = f"expected a likelihood for each of {listing(variable.states)}"
-        raise refuse(message, example, at)
-    return dict(zip(variable.states, likelihoods, strict=True))
+def _by_state(variable: Variable, value: Any, noun: str, at: object) -> dict[str, float]:
+    """From a mapping, or a list in the order of the states."""
+    if is_list(value):
+        example = f"write `{{{variable.states[0]}: 0.2, ...}}`, with 0 to rule a state out"
+        if all(str(item) in variable.states for item in value):
+            message = f"this list could be states of `{variable.name}` or a {noun} for each"
+            raise refuse(message, example, at)
+        if len(value) != len(variable.states):
+            raise refuse(f"expected a {noun} for each of {listing(variable.states)}", example, at)
+        value = dict(zip(variable.states, value, strict=True))
+    return {declared_state(variable, state): _weight(w, noun) for state, w in value.items()}
 
 
-def _likelihood(value: Any) -> float:
-    try:
+def _weight(value: Any, noun: str) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
         if 0 <= float(value) < math.inf:
             return float(value)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise refuse(f"expected a likelihood of at least 0, but found `{value}`", at=value)
+    raise refuse(f"expected a {noun} of at least 0, but found `{value}`", at=value)
 
 
 @dataclass(frozen=True)
@@ -131,13 +166,16 @@ class Answer:
     probabilities: NDArray[np.float64] = field(repr=False)
     """Of every state of every target, in order."""
     log_evidence: float
-    given: Mapping[str, Finding] = field(default_factory=dict)
-    do: Mapping[str, str] = field(default_factory=dict)
+    given: Evidence = field(default_factory=dict)
+    do: Mapping[str, Intervention] = field(default_factory=dict)
     joint: Joint | None = None
     explanation: Explanation | None = None
     sampling: Sampling | None = None
-    cases: Sequence[Answer] | None = field(default=None, repr=False)
+    cases: CaseAnswers | None = field(default=None, repr=False)
     """One answer a row. With them there are no targets here, and `log_evidence` is their total."""
+    group: str | None = None
+    time: str | float | None = None
+    """Those of a case's row, if its table has them. A date is in ISO form."""
 
     @cached_property
     def marginals(self) -> ByState:
@@ -148,7 +186,9 @@ class Answer:
         return self._by_state(self.sampling.errors) if self.sampling else None
 
     def document(self) -> dict[str, Any]:
-        document: dict[str, Any] = {"marginals": self.marginals, "log_evidence": self.log_evidence}
+        labels = {"group": self.group, "time": self.time}
+        document: dict[str, Any] = {key: v for key, v in labels.items() if v is not None}
+        document |= {"marginals": self.marginals, "log_evidence": self.log_evidence}
         document |= {key: dict(v) for key, v in (("given", self.given), ("do", self.do)) if v}
         if self.joint:
             document["joint"] = [{"states": s, "probability": p} for s, p in self.joint.entries()]
@@ -168,7 +208,9 @@ class Answer:
         """One row a case or, without cases, one row a state."""
         if self.cases is not None:
             return [
-                {"row": row, **case._columns()} for row, case in enumerate(_writable(self.cases), 1)
+                dict(zip(columns, values, strict=True))
+                for columns in _writable(self.cases).column_blocks()
+                for values in zip(*(column.tolist() for column in columns.values()), strict=True)
             ]
         errors = self.standard_errors
         return [
@@ -178,11 +220,11 @@ class Answer:
             for state, probability in marginal.items()
         ]
 
-    def _columns(self) -> dict[str, Any]:
-        columns: dict[str, Any] = {"log_evidence": self.log_evidence}
-        for prefix, numbers in (("P", self.marginals), ("SE", self.standard_errors or {})):
-            for name, by_state in numbers.items():
-                columns |= {f"{prefix}({name}={state})": p for state, p in by_state.items()}
+    def _further_columns(self) -> dict[str, Any]:
+        """What a case has beside its marginals."""
+        columns: dict[str, Any] = {}
+        for name, by_state in (self.standard_errors or {}).items():
+            columns |= {f"SE({name}={state})": error for state, error in by_state.items()}
         for states, probability in self.joint.entries() if self.joint else ():
             columns[f"P({', '.join(map('='.join, states.items()))})"] = probability
         if self.explanation:
@@ -195,10 +237,57 @@ class Answer:
         return {v.name: dict(zip(v.states, stream, strict=False)) for v in self.targets}
 
 
-def _writable(cases: Sequence[Answer]) -> Sequence[Answer]:
+@dataclass(frozen=True, eq=False)
+class CaseAnswers(Sequence[Answer]):
+    """One answer a row, held as arrays. Each `Answer` is made when it is asked for."""
+
+    targets: tuple[Variable, ...]
+    probabilities: NDArray[np.float64]
+    """(rows, states of all the targets)"""
+    log_evidence: NDArray[np.float64]
+    further: Sequence[Answer] = ()
+    """If there is a joint distribution, an explanation or sampling: each row's."""
+    labels: Mapping[str, NDArray[np.object_]] = field(default_factory=dict)
+    """The rows' `group` and `time`, if the table has them, with None for a blank."""
+
+    def __len__(self) -> int:
+        return len(self.log_evidence)
+
+    @overload
+    def __getitem__(self, row: int) -> Answer: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Answer]: ...
+    def __getitem__(self, row: int | slice) -> Answer | list[Answer]:
+        if isinstance(row, slice):
+            return [self[at] for at in range(len(self))[row]]
+        found = {key: column[row] for key, column in self.labels.items()}
+        if self.further:
+            found |= {key: getattr(self.further[row], key) for key in _FURTHER}
+        return Answer(self.targets, self.probabilities[row], float(self.log_evidence[row]), **found)
+
+    @property
+    def cells_a_row(self) -> int:
+        joint = self.further[0].joint if self.further else None
+        return int(self.probabilities.shape[1]) + (joint.table.size if joint else 0)
+
+    def column_blocks(self) -> Iterator[dict[str, NDArray[Any]]]:
+        """The columns of the CSV, a few thousand rows at a time."""
+        headers = [f"P({v.name}={state})" for v in self.targets for state in v.states]
+        at_once = _CELLS_AT_ONCE // (self.cells_a_row + 1) + 1
+        for start in range(0, len(self), at_once):
+            rows = slice(start, min(start + at_once, len(self)))
+            further = [case._further_columns() for case in self.further[rows]] or [{}]
+            yield {
+                "row": np.arange(rows.start, rows.stop) + 1,
+                **{key: column[rows] for key, column in self.labels.items()},
+                "log_evidence": self.log_evidence[rows],
+                **dict(zip(headers, self.probabilities[rows].T, strict=True)),
+                **{key: np.array([case[key] for case in further], object) for key in further[0]},
+            }
+
+
+def _writable(cases: CaseAnswers) -> CaseAnswers:
     """On its way into a file, a number takes some thirty times the memory."""
-    cells = sum(
-        len(case.probabilities) + (case.joint.table.size if case.joint else 0) for case in cases
-    )
+    cells = len(cases) * cases.cells_a_row
     limits.WRITTEN_ANSWER_CELLS.enforce(cells, "this answer", "name fewer `targets`")
     return cases

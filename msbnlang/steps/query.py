@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, refuse
-from msbnlang.model.answer import Answer, Finding
+from msbnlang.model.answer import Answer, Evidence, Intervention
 from msbnlang.model.network import Network
 from msbnlang.model.table import Table
-from msbnlang.settings.evidence import EvidenceMap
+from msbnlang.settings.evidence import CasesReference, EvidenceMap, InterventionMap
 from msbnlang.settings.kinds import SEED, Integer, ListOf, Switch
-from msbnlang.settings.references import NetworkReference, StateMap, TableReference, VariableName
+from msbnlang.settings.references import NetworkReference, VariableName
 from msbnlang.settings.step import Arguments, Setting, step
 
 if TYPE_CHECKING:
-    from msbnlang.inference.asking import Method
+    from msbnlang.inference.asking import Answering
 
 _VARIABLES = ListOf(VariableName("network"))
 _LINES = 8
@@ -78,12 +78,12 @@ def _findings(states: Mapping[str, str]) -> str:
 def query(
     network: Annotated[Network, Setting(NetworkReference(needs_tables=True), "the network to ask")],
     given: Annotated[
-        Mapping[str, Finding] | None,
-        Setting(EvidenceMap("network"), "what was seen: a state, or a likelihood for each state"),
+        Evidence | None,
+        Setting(EvidenceMap("network"), "what was seen: a state, a reading, or likelihoods"),
     ] = None,
     do: Annotated[
-        Mapping[str, str] | None,
-        Setting(StateMap("network"), "states imposed from outside, applied before `given`"),
+        Mapping[str, Intervention] | None,
+        Setting(InterventionMap("network"), "states or distributions imposed, before `given`"),
     ] = None,
     targets: Annotated[
         tuple[str, ...] | None, Setting(_VARIABLES, "whose marginals to give (default: all)")
@@ -93,7 +93,7 @@ def query(
     ] = (),
     explain: Annotated[bool, Setting(Switch(), "also give the most probable explanation")] = False,
     cases: Annotated[
-        Table | None, Setting(TableReference(of="network"), "more evidence, with one answer a row")
+        Table | None, Setting(CasesReference(of="network"), "more evidence, with one answer a row")
     ] = None,
     samples: Annotated[
         int | None, Setting(Integer(1, 10**9), "estimate from this many samples (default: exact)")
@@ -101,24 +101,23 @@ def query(
     seed: Annotated[int, Setting(SEED, "the same seed gives the same samples")] = 0,
 ) -> Answer:
     """Exact probabilities given evidence and interventions, and the most probable explanation."""
-    from msbnlang.inference.asking import Query, answer_cases, exactly
-    from msbnlang.reliability.logic import is_mostly_gates
+    from msbnlang.inference.asking import Query
+    from msbnlang.inference.cases import answer_cases
+    from msbnlang.inference.solvers import answer_exactly
 
     given, do = given or {}, do or {}
     asked = Query(network, do, tuple(network.nodes) if targets is None else targets, joint, explain)
 
-    def ask(query: Query, method: Method) -> Answer:
-        return method(query, given) if cases is None else answer_cases(query, given, cases, method)
+    def ask(query: Query, given: Evidence, method: Answering) -> Answer:
+        if cases is None:
+            return method(query, given)
+        return answer_cases(query, given, method, cases, predicted=targets or ())
 
     if samples:
         from msbnlang.generation.sampling import logic_sample
         from msbnlang.inference.weighting import LikelihoodWeighting
 
-        answer = ask(asked, LikelihoodWeighting(samples, seed, logic_sample))
-    elif is_mostly_gates(asked.network):
-        from msbnlang.reliability.answering import answer_either_way
-
-        answer = answer_either_way(asked, given, ask, cases is not None, targets is not None)
+        answer = ask(asked, given, LikelihoodWeighting(samples, seed, logic_sample))
     else:
-        answer = ask(asked, exactly)
+        answer = answer_exactly(asked, given, ask, cases is not None, targets is not None)
     return replace(answer, given=given, do=do)

@@ -14,6 +14,7 @@ from pytest import approx
 from msbnlang import write
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.inference.engine import CompiledNetwork, ImpossibleEvidence, TooWide, work_of
+from msbnlang.model.answer import CaseAnswers
 from msbnlang.model.network import Network
 from msbnlang.model.table import Table
 from msbnlang.steps.query import query
@@ -218,7 +219,7 @@ def test_nothing_asked_and_nothing_there():
         (lambda c: c.marginals(given={"Hub": {"no": 1}}), "leaves out `yes`"),
         (lambda c: c.marginals(given={"Hub": {"no": 0, "yes": 0}}), "rules out every state"),
         (lambda c: c.marginals(given={"Hub": {"no": -1, "yes": 2}}), "at least 0"),
-        (lambda c: c.marginals(do={"Hub": {"no": 1, "yes": 2}}), "one state"),
+        (lambda c: c.marginals(do={"Hub": {"no": 1, "yes": 2}}), "not a probability"),
         (lambda c: c.joint(["Hub", "Hub"]), "twice"),
         (lambda c: c.set_tables({"Hub": np.ones((2, 2))}), "shape"),
         (lambda c: c.log_likelihoods(np.array([[2, 0]])), "state indices"),
@@ -278,7 +279,8 @@ def test_soft_evidence_may_be_a_list_in_the_order_of_the_states():
 def test_too_many_cases_are_refused_before_they_are_written(tmp_path):
     network = hub(999, [0.9, 0.1, 0.2, 0.8])
     one = query(network)
-    many = replace(one, cases=[one] * 10_000)
+    rows = np.broadcast_to(one.probabilities, (10_000, len(one.probabilities)))
+    many = replace(one, cases=CaseAnswers(one.targets, rows, np.zeros(10_000)))
     for name in ("answer.json", "answer.csv"):
         with pytest.raises(InputError, match="comes to 20,000,000, past the limit"):
             write(many, tmp_path / name)

@@ -68,7 +68,7 @@ def test_a_number_is_a_name_not_a_position(answer, state):
         ("given = {Gear: 0}", "`1`, `2` and `3`"),
         ("given = {Slip: {no: 0.5}}", "leaves out `yes`"),
         ("given = {Slip: {no: 0.5, yes: high}}", "found `high`"),
-        ("do = {Slip: {no: 0.5, yes: 0.5}}", "found a mapping"),
+        ("do = {Slip: {no: 0.5, yes: 0.7}}", "sums to 1.2, not 1"),
         ("samples = 10  explain = true", "sampling cannot"),
     ],
 )

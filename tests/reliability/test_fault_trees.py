@@ -9,14 +9,16 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang.diagnostics import InputError, InputWarning
-from msbnlang.inference.asking import Query, exactly
+from msbnlang.inference.asking import Query, by_junction_trees
+from msbnlang.inference.diagrams import answering, construction, fault_tree, ordering
+from msbnlang.inference.diagrams.fault_tree import FaultTree
+from msbnlang.inference.diagrams.relaxation import relaxed, width
+from msbnlang.inference.solvers import JunctionTrees
 from msbnlang.model.network import GateInput, Node
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
-from msbnlang.reliability import answering, construction, fault_tree, ordering
 from msbnlang.reliability.cut_sets import minimal_cut_sets
-from msbnlang.reliability.fault_tree import FaultTree
-from msbnlang.reliability.relaxation import relaxed, width
+from tests.inference.networks import enumerated, node, posterior
 from tests.reliability import enumeration as by_hand
 from tests.reliability.enumeration import event, fault_trees, gate, network_of
 
@@ -76,7 +78,7 @@ def test_relaxing_an_order_brings_the_inputs_of_a_gate_together():
 def test_soft_evidence_and_joints_match_the_junction_tree(network):
     query = Query(network, {}, ("e0", "g1", "top"), ("top", "e1", "g0"), explain=True)
     seen = {"top": {"no": 0.5, "yes": 3.0}, "e2": {"no": 0.9, "yes": 0.2}}
-    ours, theirs = by_diagrams(query, seen), exactly(query, seen)
+    ours, theirs = by_diagrams(query, seen), by_junction_trees(query, seen)
     assert ours.log_evidence == pytest.approx(theirs.log_evidence)
     assert ours.probabilities == pytest.approx(theirs.probabilities)
     assert ours.joint.table == pytest.approx(theirs.joint.table)
@@ -144,6 +146,24 @@ def test_a_thousand_observations_do_not_underflow():
     answer = msbnlang.query(network, given=seen, targets=["top"])
     assert answer.log_evidence == pytest.approx(1000 * math.log(0.01))
     assert msbnlang.assess(network, TOP, seen).drivers[0].raw == pytest.approx(100)
+
+
+def test_both_solvers_weigh_rows_of_roots_and_take_soft_findings():
+    shift = node("Shift", [0.5, 0.3, 0.2], states=("a", "b", "c"))
+    late = node("Late", [[0.9, 0.1], [0.6, 0.4], [0.3, 0.7]], ["Shift"])
+    gates = [gate(f"G{at}", "or", "Late", "A") for at in range(2)]
+    top = gate("Top", "and", "G0", "G1", "B")
+    network = network_of(shift, late, node("A", [0.8, 0.2]), node("B", [0.4, 0.6]), *gates, top)
+    seen = {"Top": {"no": 0.5, "yes": 3.0}, "B": {"no": 2.0, "yes": 1.0}}
+    joint = enumerated(network, seen)
+    codes = np.indices((3, 2)).reshape(2, -1).T
+    for solver in (FaultTree(network), JunctionTrees(network)):
+        logs = solver.log_likelihoods_of(["Shift", "A"], codes, seen)
+        expected = posterior(network, joint, ["Shift", "A"]) * joint.sum()
+        assert np.exp(logs) == pytest.approx(expected.ravel())
+        assert solver.log_evidence(seen) == pytest.approx(np.log(joint.sum()))
+        after = [enumerated(network, seen, {"Late": state}).sum() for state in ("no", "yes")]
+        assert solver.relative_interventions(seen)["Late"] * joint.sum() == pytest.approx(after)
 
 
 def test_a_stalled_order_gives_way_to_the_next(monkeypatch):
@@ -231,7 +251,9 @@ def test_tables_and_noisy_gates_in_diagrams_match_enumeration(seed):
     network = network_of(*by_hand.random_network(seed, 4).nodes.values(), noisy, top)
     soft = dict(zip(network.variables["V2"].states, (0.3, 2.0, 0.0), strict=False))
     query = Query(network, {}, tuple(network.nodes), ("V1", "N"))
-    ours, theirs = (method(query, {"V2": soft, "N": "yes"}) for method in (by_diagrams, exactly))
+    ours, theirs = (
+        method(query, {"V2": soft, "N": "yes"}) for method in (by_diagrams, by_junction_trees)
+    )
     assert ours.log_evidence == pytest.approx(theirs.log_evidence)
     assert ours.probabilities == pytest.approx(theirs.probabilities)
     assert ours.joint.table == pytest.approx(theirs.joint.table)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from msbnlang.diagnostics import InputError, refuse
-from msbnlang.formats.support.builder import composed
-from msbnlang.formats.support.safe_xml import Element
+from msbnlang.formats.readers.builder import composed
+from msbnlang.formats.readers.safe_xml import Element
 
 EVENT_KINDS = ("gate", "basic-event", "house-event")
 _CONTAINERS = ("define-fault-tree", "define-component")

@@ -13,8 +13,8 @@ from functools import cached_property, reduce
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest, warn
 from msbnlang.formats.openpsa.definitions import Definition, Names, name_of, unmodelled
-from msbnlang.formats.support import numerals
-from msbnlang.formats.support.safe_xml import Element
+from msbnlang.formats.readers import numerals
+from msbnlang.formats.readers.safe_xml import Element
 from msbnlang.model.graph import find_cycle, parents_first
 
 HOURS_IN_A_YEAR = 8760.0

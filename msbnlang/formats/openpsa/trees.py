@@ -16,8 +16,8 @@ from msbnlang.formats.openpsa.definitions import (
     unmodelled,
 )
 from msbnlang.formats.openpsa.expressions import Expressions, number, truth
-from msbnlang.formats.support.builder import NetworkBuilder, prose
-from msbnlang.formats.support.safe_xml import Element
+from msbnlang.formats.readers.builder import NetworkBuilder, prose
+from msbnlang.formats.readers.safe_xml import Element
 from msbnlang.model.network import Gate, GateInput, GateKind, Network
 from msbnlang.model.variable import Variable
 
