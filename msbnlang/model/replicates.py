@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from msbnlang.model.coefficients import redrawn_gate
 from msbnlang.model.network import Network
 from msbnlang.model.resampling import bootstrap_sample
 from msbnlang.parallel import parallel_map
@@ -32,7 +33,7 @@ _latest: WeakKeyDictionary[Network, tuple[tuple[int, int], list[Network]]] = Wea
 
 
 def rests_on_records(network: Network) -> bool:
-    return bool(network.recipe) or any(n.support is not None for n in network.nodes.values())
+    return bool(network.recipe) or any(node.estimated for node in network.nodes.values())
 
 
 def replicates_of(network: Network, count: int | None, seed: int) -> list[Network]:
@@ -77,7 +78,9 @@ def _redrawn(network: Network, seed: Sequence[int]) -> Network:
     """Each row of each table from a Dirichlet as sharp as the records behind it, plus one."""
     random, nodes = np.random.default_rng(seed), dict(network.nodes)
     for name, node in sorted(nodes.items()):
-        if node.support is not None and node.table is not None:
+        if node.gate and node.gate.estimate:
+            nodes[name] = redrawn_gate(node, network.variables, random)
+        elif node.support is not None and node.table is not None:
             draws = random.gamma(node.table * (node.support[:, None] + 1))
             # A draw that underflows must not rule out what the table allows.
             draws += 1e-12 * node.table

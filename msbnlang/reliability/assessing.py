@@ -8,19 +8,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from msbnlang.inference.conflict import impossible
+from msbnlang.inference.diagrams.construction import BeyondDiagrams
+from msbnlang.inference.diagrams.fault_tree import FaultTree
+from msbnlang.inference.diagrams.logic import is_fault_tree
 from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import ancestral
+from msbnlang.inference.solvers import Solver, States, solver_for
 from msbnlang.model.assessment import Assessment
 from msbnlang.model.network import Network
 from msbnlang.model.replicates import rests_on_records
 from msbnlang.reliability import diagnosis
-from msbnlang.reliability.construction import BeyondDiagrams
 from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.directions import with_direction_ranges
-from msbnlang.reliability.fault_tree import FaultTree
 from msbnlang.reliability.importance import effects_of, with_observed_causes
-from msbnlang.reliability.logic import is_fault_tree
-from msbnlang.reliability.solvers import Solver, States, solver_for
 from msbnlang.reliability.uncertainty import with_intervals
 from msbnlang.reliability.wording import conclusion
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.inference.diagrams.logic import is_logical
+from msbnlang.inference.solvers import Solver, States
 from msbnlang.model.assessment import Inspection, Scenario
 from msbnlang.model.network import Network
-from msbnlang.reliability.logic import is_logical
-from msbnlang.reliability.solvers import Solver, States
 
 _LEAST_SHARE = 1e-9
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from msbnlang import progress
 from msbnlang.inference.numbered import ancestral
+from msbnlang.inference.solvers import solver_for
 from msbnlang.model.assessment import Assessment, Driver, Fix, Interval, OpenDirections
 from msbnlang.model.components import components
 from msbnlang.model.graph import ancestors, depths
@@ -24,7 +25,6 @@ from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.variable import Arc
 from msbnlang.reliability.importance import Effects, effects_of
-from msbnlang.reliability.solvers import solver_for
 
 _MOST_NETWORKS = 500
 """For each connected group of unsettled arcs. Groups can be turned independently."""

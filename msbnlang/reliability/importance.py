@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from msbnlang.inference.diagrams.fault_tree import ByState
+from msbnlang.inference.diagrams.logic import is_logical
+from msbnlang.inference.solvers import Solver, States
 from msbnlang.model.assessment import Driver, Fix
 from msbnlang.model.gates import on_state
 from msbnlang.model.graph import ancestors
 from msbnlang.model.network import Network
-from msbnlang.reliability.fault_tree import ByState
-from msbnlang.reliability.logic import is_logical
-from msbnlang.reliability.solvers import Solver, States
 
 _NOISE = 1e-13
 """A relative difference this small is rounding, not an effect."""

@@ -10,12 +10,12 @@ from functools import partial
 
 from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import ancestral
+from msbnlang.inference.solvers import States, solver_for
 from msbnlang.model.assessment import MEASURES, Assessment, Driver, Fix, Interval, Uncertainty
 from msbnlang.model.network import Network
 from msbnlang.model.replicates import LEVEL, interval, replicates_of
 from msbnlang.parallel import parallel_map
 from msbnlang.reliability.importance import Effects, effects_of, with_observed_causes
-from msbnlang.reliability.solvers import States, solver_for
 
 
 def with_intervals(

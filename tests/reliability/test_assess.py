@@ -11,8 +11,8 @@ from msbnlang import limits
 from msbnlang.diagnostics import InputError
 from msbnlang.formats import render
 from msbnlang.formats.drawing import tornado
+from msbnlang.inference import solvers
 from msbnlang.model.graph import ancestors
-from msbnlang.reliability import solvers
 from msbnlang.reliability.wording import summary
 from tests.conftest import ROOT
 from tests.reliability import enumeration as by_hand
@@ -116,7 +116,7 @@ def test_both_engines_give_the_same_drivers(network, seen):
 
     narrow = measures()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(solvers, "narrow_work", lambda _: -1)
+        patch.setattr(solvers, "prefers_diagrams", lambda *_: True)
         assert measures() == pytest.approx(narrow)
 
 
