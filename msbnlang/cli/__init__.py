@@ -45,6 +45,8 @@ def _options(
 def main() -> None:
     # Our matrices are tiny, and idle BLAS threads would spin on the cores that the steps need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # OxiDD would reserve 1 GB of addresses for an idle worker, which counts against `ulimit -v`.
+    os.environ.setdefault("OXIDD_STACK_SIZE", str(2**23))
     # Imports and large models allocate millions of long-lived objects; collect rarely.
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -100,12 +100,16 @@ class Row(NamedTuple):
     probabilities: List
 
 
-class Argument(NamedTuple):
-    """`A`, `A = hot`, `A: 0.8` or `2`."""
-
+class Condition(NamedTuple):
     name: Token
     state: Token | None
-    number: Token | None
+
+
+class Argument(NamedTuple):
+    """`A`, `A = hot`, `A: 0.8`, `(A, B = hot): 3`, `base: [0.9, 0.1]` or `2`."""
+
+    conditions: list[Condition]
+    value: Token | List | None
 
 
 class Gate(NamedTuple):

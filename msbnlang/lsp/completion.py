@@ -156,7 +156,7 @@ class _Completion:
             return [Offer(gate, "gate", usage) for gate, usage in USAGE.items()]
         if not inner:
             return self._variables() + _keywords(["cpt"])
-        if inner == ["("]:
+        if inner in (["("], ["(", "("]):
             is_state = cursor.back(1) == "="
             return self._states(cursor.back(2)) if is_state else self._variables()
         if "[" in inner or cursor.back(1) == ":":

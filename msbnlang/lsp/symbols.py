@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from msbnlang.language import syntax
 from msbnlang.language.checker import Analysis
 from msbnlang.language.checker.arcs import names_in
-from msbnlang.language.checker.gates import inputs_of
+from msbnlang.language.checker.gates import conditions_of
 from msbnlang.language.checker.networks import mentions
 from msbnlang.language.checker.values import words_in
 from msbnlang.language.parsing.scanner import without_lag
@@ -118,7 +118,7 @@ class _Walk:
 
     def _states_in(self, cpt: syntax.Cpt) -> Iterator[Occurrence]:
         if isinstance(cpt.body, syntax.Gate):
-            named = [(cpt.body.on, cpt.name), *((a.state, a.name) for a in inputs_of(cpt.body))]
+            named = [(cpt.body.on, cpt.name), *((a.state, a.name) for a in conditions_of(cpt.body))]
             yield from (self._state(state, name) for state, name in named if state is not None)
         elif isinstance(cpt.body, syntax.Block):
             for row in cpt.body.items:

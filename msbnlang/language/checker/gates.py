@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import cast, get_args
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, cast, get_args
 
-from msbnlang.diagnostics import counted, listing, suggest
+import numpy as np
+
+from msbnlang.diagnostics import counted, listing
 from msbnlang.language import syntax
 from msbnlang.language.checker.findings import Findings
+from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
 from msbnlang.model.answer import declared_state
-from msbnlang.model.gates import ON_STATES, on_state
+from msbnlang.model.gates import ON_STATES, TIMED, on_state
 from msbnlang.model.network import Gate, GateInput, GateKind
 from msbnlang.model.spelling import spell_state
+from msbnlang.model.validity import checked_tables
 from msbnlang.model.variable import Variable
 
 GATES: tuple[str, ...] = get_args(GateKind)
@@ -23,94 +28,133 @@ USAGE = {
     "xor": "xor(A, B)",
     "atleast": "atleast(2, A, B, C)",
     "noisy_or": "noisy_or(A: 0.8, B: 0.3, leak: 0.01)",
+    "logistic": "logistic(base: 0.02, A: 2, B: 4.5, (A, B): 3)",
     "exponential": "exponential(rate: 2e-5, time: 8760)",
+    "weibull": "weibull(shape: 2, scale: 10000, time: 5000)",
+    "repairable": "repairable(rate: 0.001, repair: 0.1, time: 8760)",
 }
+_WEIGHTS = {"noisy_or": "probability", "logistic": "factor"}
+"""What the number after each input is, in the gates that have one."""
+_ORDER_MATTERS = "the order of failures matters to it: write that with lags, as in `and(A[-1], B)`"
+_ELSEWHERE = {
+    **dict.fromkeys(["pand", "por", "seq", "spare", "csp", "wsp", "hsp", "fdep"], _ORDER_MATTERS),
+    **dict.fromkeys(["vote", "voting", "kofn", "koon"], f"write `{USAGE['atleast']}`"),
+    "nand": "name the other state, as in `no when and(A, B)`",
+    "nor": "name the other state, as in `no when or(A, B)`",
+    "inhibit": "write `and(Event, Condition)`",
+}
+"""Gates of other tools."""
 
 
-def inputs_of(gate: syntax.Gate) -> list[syntax.Argument]:
-    """The arguments that name variables."""
+def is_known(gate: syntax.Gate, findings: Findings) -> bool:
+    """A near name is not offered, since `and` for `pand` would give a wrong answer."""
+    if gate.kind in GATES:
+        return True
+    letters = _letters(gate.kind)
+    meant = [f"did you mean `{kind}`?" for kind in GATES if _letters(kind) == letters]
+    help = _ELSEWHERE.get(gate.kind.lower()) or [*meant, f"the gates are {listing(GATES)}"][0]
+    findings.error(gate.kind, f"unknown gate `{gate.kind}`", help)
+    return False
+
+
+def _letters(name: str) -> list[str]:
+    return sorted(name.lower().replace("_", ""))
+
+
+def conditions_of(gate: syntax.Gate) -> Iterator[syntax.Condition]:
+    """Each variable that a gate names. An unknown gate's arguments may be anything."""
+    inputs = _inputs(gate) if gate.kind in GATES else ()
+    return (condition for each in inputs for condition in each.conditions)
+
+
+def _inputs(gate: syntax.Gate) -> list[syntax.Argument]:
     return [each for each in gate.arguments if not _is_parameter(gate, each)]
 
 
 def _is_parameter(gate: syntax.Gate, argument: syntax.Argument) -> bool:
-    is_leak = argument.name.spelling == "leak" and argument.state is None and argument.number
-    return bool(is_leak) or argument.name.type == "NUMBER" or gate.kind == "exponential"
+    (name, state), *others = argument.conditions
+    is_reserved = name.spelling == ("base" if gate.kind == "logistic" else "leak")
+    is_named = is_reserved and state is None and argument.value is not None and not others
+    return is_named or name.type == "NUMBER" or gate.kind in TIMED
 
 
 def check_gate(
     name: Token, written: syntax.Gate, variables: Mapping[str, Variable], findings: Findings
 ) -> Gate | None:
-    if written.kind not in GATES:
-        help = suggest(written.kind, GATES, "gates")
-        findings.error(written.kind, f"unknown gate `{written.kind}`", help)
-        return None
     errors = findings.errors
-    check = _GateCheck(written, variables, findings)
-    on, inputs = check.own_state(name), check.inputs()
-    numbers = check.parameters()
-    gate = Gate(cast(GateKind, str(written.kind)), on, inputs, check.count(), **numbers)
+    check = _GateCheck(name, written, variables, findings)
+    on, inputs = check.own_state(), check.inputs()
+    gate = Gate(check.kind, on, inputs, check.count(), **check.parameters(on))
     return gate if findings.errors == errors else None
 
 
 class _GateCheck:
     def __init__(
-        self, gate: syntax.Gate, variables: Mapping[str, Variable], findings: Findings
+        self, name: Token, gate: syntax.Gate, variables: Mapping[str, Variable], findings: Findings
     ) -> None:
-        self.gate, self.variables, self.findings = gate, variables, findings
+        self.name, self.gate, self.variables, self.findings = name, gate, variables, findings
+        self.kind, self.states = cast(GateKind, str(gate.kind)), variables[name].states
 
-    def own_state(self, name: Token) -> str:
-        states = self.variables[name].states
-        if len(states) != 2:
+    def own_state(self) -> str:
+        name, states = self.name, self.states
+        example = f"cpt {name.spelling} = {spell_state(states[-1])} when {self.kind}(...)"
+        if len(states) == 2:
+            return self._on(name, self.gate.on, example)
+        if self.kind != "logistic" or len(states) < 2:
             message = f"a gate has two states, but `{name}` has {len(states)}"
             self.findings.error(name, message, "write its table as rows")
             return ""
-        example = f"cpt {name.spelling} = {spell_state(states[-1])} when {self.gate.kind}(...)"
-        return self._on(name, self.gate.on, example)
+        on = states[-1] if self.gate.on is None else self._on(name, self.gate.on, example)
+        if on in states[1:-1]:
+            message = f"the factors raise the odds towards one end, and `{on}` is in the middle"
+            self.findings.error(self.gate.on, message, f"name `{states[0]}` or `{states[-1]}`")
+        return on
 
     def inputs(self) -> tuple[GateInput, ...]:
-        inputs: dict[tuple[str, str], GateInput] = {}
-        written = inputs_of(self.gate)
-        for name, state, strength in written:
-            example = f"{name.spelling} = {spell_state(self.variables[name].states[-1])}"
-            on = self._on(name, state, example)
-            if (strength is None) == (self.gate.kind == "noisy_or"):
-                self._misuse(name, f"`{name}` {'takes no' if strength else 'needs a'} probability")
-            elif on and (name, on) in inputs:
+        inputs: dict[frozenset[tuple[str, str]], GateInput] = {}
+        written = _inputs(self.gate)
+        for argument in written:
+            name = argument.conditions[0].name
+            conditions = [self._condition(*each) for each in argument.conditions]
+            if len(conditions) > 1 and self.kind != "logistic":
+                self._misuse(name, f"`{self.kind}` takes its inputs one at a time")
+            self.findings.distinct([each.name for each in argument.conditions], "these brackets")
+            if (key := frozenset(conditions)) in inputs and all(state for _, state in conditions):
                 self.findings.error(name, f"`{name}` stands twice in this gate", "remove one")
-            chance = self.findings.number(strength, "the probability", 1) if strength else 1.0
-            inputs[name, on] = GateInput(str(name), on, chance)
-        if self.gate.kind == "not" and len(written) != 1:
+            strength = self._strength(name, argument.value)
+            inputs[key] = GateInput(*conditions[0], strength, tuple(conditions[1:]))
+        if self.kind == "not" and len(written) != 1:
             self._misuse(self.gate.kind, f"`not` takes one input, but has {len(written)}")
-        elif self.gate.kind != "exponential" and not written:
-            self._misuse(self.gate.kind, f"`{self.gate.kind}` has no inputs")
+        elif not written and self.kind not in (*TIMED, "logistic"):
+            self._misuse(self.gate.kind, f"`{self.kind}` has no inputs")
         return tuple(inputs.values())
 
-    def parameters(self) -> dict[str, float]:
-        kind = self.gate.kind
-        allowed = {"noisy_or": ("leak",), "exponential": ("rate", "time")}.get(kind, ())
+    def parameters(self, on: str) -> dict[str, Any]:
+        required = ("base",) if self.kind == "logistic" else TIMED.get(self.kind, ())
+        allowed = ("leak",) if self.kind == "noisy_or" else required
         written = [each for each in self.gate.arguments if _is_parameter(self.gate, each)]
         written = written[self._count() is not None :]
-        self.findings.distinct([each.name for each in written], "this gate")
-        found = {}
-        for name, state, number in written:
-            if name not in allowed or state is not None or number is None:
-                self._misuse(name, f"`{kind}` cannot take `{name}` here")
+        self.findings.distinct([each.conditions[0].name for each in written], "this gate")
+        found: dict[str, Any] = {}
+        for ((name, state), *others), value in written:
+            if name not in allowed or state is not None or others or value is None:
+                self._misuse(name, f"`{self.kind}` cannot take `{name}` here")
                 return {}
-            most = 1 if name == "leak" else float("inf")
-            found[str(name)] = self.findings.number(number, f"the {name}", most)
-            if name == "leak" and name in self.variables:
-                help = 'for the variable, write `"leak"` in quotes'
-                self.findings.warning(name, "this is the gate's leak, not the variable", help)
-        if kind == "exponential" and len(found) < len(allowed):
-            self._misuse(
-                kind, f"`exponential` needs {listing(k for k in allowed if k not in found)}"
-            )
+            if name == "base":
+                found["base"] = self._base(value, on)
+            else:
+                found[str(name)] = self._number(value, name)
+            if name in ("leak", "base") and name in self.variables:
+                help = f'for the variable, write `"{name}"` in quotes'
+                self.findings.warning(name, f"this is the gate's {name}, not the variable", help)
+        if absent := [name for name in required if name not in found]:
+            self._misuse(self.gate.kind, f"`{self.kind}` needs {listing(absent)}")
         return found
 
     def count(self) -> int:
-        if self.gate.kind != "atleast":
+        if self.kind != "atleast":
             return 0
-        most = len(inputs_of(self.gate))
+        most = len(_inputs(self.gate))
         if (count := self._count()) is None:
             self._misuse(self.gate.kind, "`atleast` begins with how many inputs must be on")
         elif float(count).is_integer() and 1 <= float(count) <= most:
@@ -122,9 +166,56 @@ class _GateCheck:
 
     def _count(self) -> Token | None:
         match self.gate:
-            case syntax.Gate(_, "atleast", [syntax.Argument(count, None, None), *_]):
+            case syntax.Gate(_, "atleast", [syntax.Argument([(count, None)], None), *_]):
                 return count if count.type == "NUMBER" else None
         return None
+
+    def _condition(self, name: Token, state: Token | None) -> tuple[str, str]:
+        example = f"{name.spelling} = {spell_state(self.variables[name].states[-1])}"
+        return str(name), self._on(name, state, example)
+
+    def _strength(self, name: Token, value: Token | syntax.List | None) -> float:
+        what = _WEIGHTS.get(self.kind)
+        if what and value is not None:
+            return self._number(value, what)
+        if what or value is not None:
+            self._misuse(
+                name, f"`{name}` " + (f"needs a {what}" if what else "takes no probability")
+            )
+        return 1.0
+
+    def _number(self, value: Token | syntax.List, what: str) -> float:
+        if isinstance(value, syntax.List):
+            self._misuse(value.opening, f"the {what} is one number")
+            return 0.0
+        if what in ("factor", "shape", "scale") and not 0 < float(value) < math.inf:
+            message = f"the {what} `{value}` is out of range"
+            self.findings.error(value, message, "write a number above 0")
+            return 0.0
+        most = 1 if what in ("probability", "leak", "base") else math.inf
+        return self.findings.number(value, f"the {what}", most)
+
+    def _base(self, value: Token | syntax.List, on: str) -> tuple[float, ...]:
+        """The chance of each state."""
+        if isinstance(value, syntax.List):
+            at, chances = value.opening, numbers_in(value, self.findings)
+        else:
+            at, chance = value, float(value)
+            chances = [chance, 1 - chance][:: 1 if on == self.states[0] else -1]
+        if chances is None:
+            return ()
+        if len(chances) != len(self.states):
+            help = f"write a list, with a chance for each of {listing(self.states)}"
+            self.findings.error(at, f"`{self.name}` has {len(self.states)} states", help)
+        elif min(chances) <= 0:
+            help = "write chances above 0 and below 1: no factor moves a certainty"
+            self.findings.error(at, "the base is out of range", help)
+        else:
+            checked, faults = checked_tables({"base": np.array([chances])})
+            for _, _, reason in faults:
+                self.findings.error(at, f"the base {reason}", "it must be a distribution")
+            return tuple(checked["base"][0].tolist())
+        return ()
 
     def _on(self, name: Token, written: Token | None, example: str) -> str:
         """The state that counts as on; empty after an error."""
@@ -141,4 +232,4 @@ class _GateCheck:
         return ""
 
     def _misuse(self, at: Token, message: str) -> None:
-        self.findings.error(at, message, f"write it like `{USAGE[self.gate.kind]}`")
+        self.findings.error(at, message, f"write it like `{USAGE[self.kind]}`")

@@ -10,7 +10,7 @@ from msbnlang.language import syntax
 from msbnlang.language.checker import arcs
 from msbnlang.language.checker.arcs import WrittenArc
 from msbnlang.language.checker.findings import Findings
-from msbnlang.language.checker.gates import check_gate, inputs_of
+from msbnlang.language.checker.gates import GATES, check_gate, conditions_of, is_known
 from msbnlang.language.checker.subnets import Subnets, restricted
 from msbnlang.language.checker.tables import Tables
 from msbnlang.language.checker.variables import unknown_variable
@@ -112,12 +112,14 @@ def _has_states(family: Sequence[Token], held: Mapping[str, Variable], findings:
 
 def _is_broken(body: Body) -> bool:
     blocks = [item.body for item in body.items if isinstance(item, syntax.Cpt)]
-    return any(block.broken for block in (body, *blocks) if isinstance(block, syntax.Block))
+    return any(isinstance(b, syntax.Gate) and b.kind not in GATES for b in blocks) or any(
+        block.broken for block in (body, *blocks) if isinstance(block, syntax.Block)
+    )
 
 
 def _parents_of(cpt: syntax.Cpt) -> Sequence[Token]:
     if isinstance(cpt.body, syntax.Gate):
-        return [argument.name for argument in inputs_of(cpt.body)]
+        return [condition.name for condition in conditions_of(cpt.body)]
     return cpt.parents
 
 
@@ -126,6 +128,8 @@ def _cpts(body: Body, findings: Findings) -> list[syntax.Cpt]:
     cpts = []
     for cpt in (item for item in body.items if isinstance(item, syntax.Cpt)):
         if not findings.declare(cpt.name, "table of", places):
+            continue
+        if isinstance(cpt.body, syntax.Gate) and not is_known(cpt.body, findings):
             continue
         if cpt.parents and set(cpt.parents) != set(_parents_of(cpt)):
             help = "a gate's inputs are its parents: remove `|` and the names after it"

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
 from msbnlang.language.diff.change import Change, Row
+from msbnlang.model.gate_text import gate_text
 from msbnlang.model.gates import table_of
-from msbnlang.model.network import Gate, Network, Node
-from msbnlang.model.spelling import spell_state, spell_variable
+from msbnlang.model.network import GateInput, Network, Node
+from msbnlang.model.spelling import spell_state
+from msbnlang.model.variable import Variable
 
 MOST_ROWS = 5
 # Relative, since 1e-12 against 2e-12 matters in a reliability model and rounding never does.
@@ -28,13 +31,13 @@ def table_changes(old: Network, new: Network, within: str) -> list[Change]:
 
 def _table_change(old: Network, new: Network, name: str, within: str) -> Iterator[Change]:
     before, after = old.nodes[name], new.nodes[name]
-    was, now = _form(before), _form(after)
+    was, now = _form(old, name), _form(new, name)
     if was is None or now is None:
         if was != now:
             what = "gate" if before.gate or after.gate else "table"
-            was, now = (was, now) if what == "gate" else (None, None)
-            yield Change("added" if _form(after) else "removed", within, what, (name,), was, now)
-    elif before.gate and after.gate:
+            shown = (was, now) if what == "gate" else (None, None)
+            yield Change("added" if now else "removed", within, what, (name,), *shown)
+    elif before.gate and after.gate and not _is_reordered(before, after):
         if was != now:
             yield Change("changed", within, "gate", (name,), was, now)
     else:
@@ -45,23 +48,26 @@ def _table_change(old: Network, new: Network, name: str, within: str) -> Iterato
             yield change
 
 
-def _form(node: Node) -> str | None:
-    return _spelt(node.gate) if node.gate else None if node.table is None else "table"
-
-
-def _spelt(gate: Gate) -> str:
-    """The same for gates that differ only in the order of their inputs."""
-    parts = sorted(
-        f"{spell_variable(each.parent)} = {spell_state(each.state)}"
-        + f": {each.strength:.12g}" * (gate.kind == "noisy_or")
-        for each in gate.inputs
+def _form(network: Network, name: str) -> str | None:
+    """The same for gates that differ only in the order of their inputs, or by rounding."""
+    node = network.nodes[name]
+    if (gate := node.gate) is None:
+        return None if node.table is None else "table"
+    inputs = (
+        GateInput(*first, item.strength, tuple(others))
+        for item in gate.inputs
+        for first, *others in [sorted(item.conditions)]
     )
-    parts = {
-        "atleast": [str(gate.count), *parts],
-        "noisy_or": [*parts, f"leak: {gate.leak:.12g}"],
-        "exponential": [f"rate: {gate.rate:.12g}", f"time: {gate.time:.12g}"],
-    }.get(gate.kind, parts)
-    return f"{spell_state(gate.on)} when {gate.kind}({', '.join(parts)})"
+    gate = replace(gate, inputs=tuple(sorted(inputs, key=lambda item: item.conditions)))
+    # Every state is named, since which one may go unsaid hangs on the others.
+    unnamed = {parent: Variable(parent, ()) for parent in gate.parents}
+    _, arguments = gate_text(gate, node.variable, unnamed, lambda number: f"{number:.12g}")
+    return f"{spell_state(gate.on)} when {gate.kind}({', '.join(arguments)})"
+
+
+def _is_reordered(before: Node, after: Node) -> bool:
+    """A `logistic` gate of more than two states goes by their order."""
+    return len(before.variable.states) > 2 and before.variable.states != after.variable.states
 
 
 def _is_identical(old: Network, new: Network, name: str) -> bool:

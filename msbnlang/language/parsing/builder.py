@@ -68,7 +68,10 @@ class Builder:
         return syntax.Gate(children[0], children[1], children[2:])
 
     def argument(self, children: Children) -> syntax.Argument:
-        return syntax.Argument(*children)
+        return syntax.Argument(children[:-1], children[-1])
+
+    def condition(self, children: Children) -> syntax.Condition:
+        return syntax.Condition(*children)
 
     def expert(self, children: Children) -> syntax.Expert:
         keyword, name, *rest = children
