@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from typing import ClassVar, Literal
@@ -82,6 +82,15 @@ class Gate:
     @property
     def parents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for item in self.inputs for name, _ in item.conditions))
+
+    def renamed(self, names: Mapping[str, str]) -> Gate:
+        """With these new names for its parents. The others keep theirs."""
+
+        def renamed(item: GateInput) -> GateInput:
+            first, *others = ((names.get(name, name), state) for name, state in item.conditions)
+            return GateInput(*first, item.strength, tuple(others))
+
+        return replace(self, inputs=tuple(map(renamed, self.inputs)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
