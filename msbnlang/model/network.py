@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.model.learning import Learning
+from msbnlang.model.safety import SafetyModel
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
 from msbnlang.model.timeline import Timeline
@@ -143,6 +144,7 @@ class Network:
     learning: Learning | None = None
     recipe: Recipe | None = None
     timeline: Timeline | None = None
+    safety: SafetyModel | None = None
 
     @cached_property
     def variables(self) -> Mapping[str, Variable]:
