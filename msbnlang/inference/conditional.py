@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.inference.forest import plan_forest
-from msbnlang.inference.kernels import Layout
+from msbnlang.inference.kernels import ForestArrays
 from msbnlang.inference.numbered import Floats, Scope, ancestral, numbered
 from msbnlang.inference.propagation import Propagation, lay_out
 from msbnlang.model.network import Network, Node
@@ -109,7 +109,7 @@ class Conditional:
         return joint
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> ForestArrays:
         return lay_out(self._forest)
 
     def _propagation(self, lanes: int) -> Propagation:

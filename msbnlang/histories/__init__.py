@@ -1,0 +1,1 @@
+"""From registers, logs and lives to a row for each asset and period."""
