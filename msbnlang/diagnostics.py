@@ -7,6 +7,7 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -121,20 +122,31 @@ def refuse(message: str, help: str = "", at: object = None) -> InputError:
     return InputError(Diagnostic(message, help, span_of(at)))
 
 
+_recorded: ContextVar[list[Diagnostic] | None] = ContextVar("recorded", default=None)
+
+
 def warn(message: str, help: str = "", at: object = None) -> None:
-    warnings.warn(InputWarning(Diagnostic(message, help, span_of(at), "warning")), stacklevel=2)
+    pass_on([Diagnostic(message, help, span_of(at), "warning")])
 
 
 def pass_on(diagnostics: Iterable[Diagnostic]) -> None:
+    """To the innermost `recording_warnings` or, outside any, to Python's `warnings`."""
+    if (recorded := _recorded.get()) is not None:
+        recorded += diagnostics
+        return
     for diagnostic in diagnostics:
         warnings.warn(InputWarning(diagnostic), stacklevel=3)
 
 
 @contextmanager
-def recording_warnings() -> Iterator[list[warnings.WarningMessage]]:
-    """Keep the block's warnings in place of showing them. Ours are kept even if they repeat."""
-    with warnings.catch_warnings(record=True, action="always", category=InputWarning) as caught:
-        yield caught
+def recording_warnings() -> Iterator[list[Diagnostic]]:
+    """Keep the block's warnings in place of showing them. Other threads are not affected."""
+    recorded: list[Diagnostic] = []
+    token = _recorded.set(recorded)
+    try:
+        yield recorded
+    finally:
+        _recorded.reset(token)
 
 
 def nearest(name: str, choices: Iterable[str]) -> str | None:

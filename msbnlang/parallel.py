@@ -1,36 +1,24 @@
-"""Independent pieces of work, spread by joblib over local cores or a Dask cluster.
-
-Local work starts in threads, which cost nothing to start and run side by side in the kernels.
-It moves to processes only once it has proved both long and held up by the interpreter's lock.
-"""
+"""Independent pieces of work, spread by joblib over local cores or a Dask cluster."""
 
 from __future__ import annotations
 
 import os
 import signal
-import sys
 import threading
 import time
-import warnings
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from typing import Any, Generic, TypeVar
 
 from msbnlang import progress
-from msbnlang.diagnostics import InputError, InputWarning, refuse
+from msbnlang.diagnostics import Diagnostic, InputError, pass_on, recording_warnings, refuse
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_TRIAL_SECONDS = 0.5
-_WORTH_PROCESSES_SECONDS = 5.0
-"""A new process takes a second or two to load the kernels."""
-_BUSY_SHARE = 0.75
-_QUIET_TIDYING = "ignore:resource_tracker"
 
 
 @dataclass(frozen=True)
@@ -42,7 +30,6 @@ class _Workers:
 
 _workers: ContextVar[_Workers | None] = ContextVar("workers", default=None)
 _in_task: ContextVar[bool] = ContextVar("in_task", default=False)
-_caught: ContextVar[list[Warning]] = ContextVar("caught")
 
 
 @contextmanager
@@ -51,8 +38,11 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
     With neither given, an enclosing call stays in force.
     """
-    if jobs is not None and jobs < 1:
-        raise refuse(f"`jobs` must be at least 1, not {jobs}", "leave it out to use every core")
+    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
+        raise refuse(
+            f"`jobs` must be a whole number of at least 1, not {jobs!r}",
+            "leave it out to use every core",
+        )
     with ExitStack() as stack:
         if scheduler:
             from msbnlang.cluster import connect
@@ -64,90 +54,67 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         yield
 
 
-def parallel_map(function: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
+def parallel_map(
+    function: Callable[[T], R], items: Sequence[T], label: str, *, processes: bool = False
+) -> list[R]:
     """`function` of each item, in order. A call made from within another takes no more workers.
 
     The function and items must pickle, and each item must carry its own seed, so that the
     results do not depend on where they were computed. Nor does an error: it is the first item's.
+
+    Local work runs in threads, which the kernels do not hold up. Ask for `processes` where the
+    work is mostly Python, and enough to repay the second or two that each takes to start.
     """
     if _in_task.get() or len(items) < 2:
         return [function(item) for item in items]
-    with closing(_outcomes([_Task(function, item) for item in items])) as outcomes:
-        return [outcome.unwrap() for outcome in progress.track(outcomes, label, len(items))]
+    outcomes: list[_Outcome[R]] = []
+    has_failed = False
+    # Drawn lazily, so that an error stops what has not begun.
+    calls = (partial(_attempt, function, item) for item in items if not has_failed)
+    for outcome in progress.track(_spread(calls, len(items), processes), label, len(items)):
+        outcomes.append(outcome)
+        has_failed |= isinstance(outcome.result, InputError)
+    return [outcome.unwrap() for outcome in outcomes]
 
 
 @dataclass(frozen=True)
 class _Outcome(Generic[R]):
     result: R | InputError
-    warnings: Sequence[Warning] = ()
+    warnings: Sequence[Diagnostic]
 
     def unwrap(self) -> R:
-        for warning in self.warnings:
-            warnings.warn(warning, stacklevel=2)
+        pass_on(self.warnings)
         if isinstance(self.result, InputError):
             raise self.result
         return self.result
 
 
-@dataclass(frozen=True)
-class _Task(Generic[T, R]):
-    function: Callable[[T], R]
-    item: T
-
-    def here(self) -> _Outcome[R]:
-        token = _in_task.set(True)
+def _attempt(function: Callable[[T], R], item: T) -> _Outcome[R]:
+    token = _in_task.set(True)
+    with recording_warnings() as caught:
         try:
-            return _Outcome(self.function(self.item))
+            return _Outcome(function(item), caught)
         except InputError as error:
-            return _Outcome(error)
+            return _Outcome(error, caught)
         finally:
             _in_task.reset(token)
 
-    def elsewhere(self) -> _Outcome[R]:
-        """In another process, whose warnings must travel back with the result."""
-        # `catch_warnings` would do, but a cluster's worker runs several tasks at once.
-        if getattr(warnings.showwarning, "func", None) is not _keep_warning:
-            warnings.showwarning = partial(_keep_warning, warnings.showwarning)
-            warnings.simplefilter("always", InputWarning)
-        caught: list[Warning] = []
-        token = _caught.set(caught)
-        try:
-            return replace(self.here(), warnings=caught)
-        finally:
-            _caught.reset(token)
 
-
-def _keep_warning(show: Callable[..., None], warning: Any, *where: Any, **more: Any) -> None:
-    caught = _caught.get(None)
-    if caught is None:
-        show(warning, *where, **more)
-    else:
-        caught.append(warning)
-
-
-def _outcomes(tasks: Sequence[_Task[T, R]]) -> Generator[_Outcome[R], None, None]:
+def _spread(calls: Iterable[Callable[[], R]], count: int, processes: bool) -> Iterator[R]:
     chosen = _workers.get() or _Workers()
-    if chosen.cluster:
-        yield from _run((task.elsewhere for task in tasks), -1, backend=chosen.cluster)
-        return
     if chosen.jobs == 1:
-        yield from (task.here() for task in tasks)
-        return
+        return (call() for call in calls)
+    if chosen.cluster:
+        return _run(calls, -1, backend=chosen.cluster)
     import joblib
 
-    jobs, waiting = min(chosen.jobs or joblib.cpu_count(), len(tasks)), deque(tasks)
-    in_threads = (task.here for task in _while_threads_will_do(waiting, jobs))
-    yield from _run(in_threads, jobs, backend="threading", pre_dispatch="n_jobs")
-    if waiting:
-        yield from _in_processes((task.elsewhere for task in waiting), jobs)
+    jobs = min(chosen.jobs or joblib.cpu_count(), count)
+    return _in_processes(calls, jobs) if processes else _run(calls, jobs, backend="threading")
 
 
 def _in_processes(calls: Iterable[Callable[[], R]], jobs: int) -> Iterator[R]:
     from concurrent.futures import BrokenExecutor
 
-    # Reaches the process that tidies up after an interrupt, which would report doing so.
-    if _QUIET_TIDYING not in sys.warnoptions:
-        sys.warnoptions.append(_QUIET_TIDYING)
     try:
         yield from _run(
             calls,
@@ -176,28 +143,8 @@ def _end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _while_threads_will_do(waiting: deque[T], jobs: int) -> Iterator[T]:
-    started, cpu_at_start, handed_out = time.monotonic(), time.process_time(), 0
-    while waiting:
-        seconds, finished = time.monotonic() - started, handed_out - jobs + 1
-        if seconds >= _TRIAL_SECONDS and finished > 0 and len(waiting) >= jobs:
-            is_long = seconds / finished * len(waiting) > _WORTH_PROCESSES_SECONDS
-            if is_long and time.process_time() - cpu_at_start < _BUSY_SHARE * jobs * seconds:
-                return
-        handed_out += 1
-        yield waiting.popleft()
-
-
 def _run(calls: Iterable[Callable[[], R]], jobs: int, **options: Any) -> Iterator[R]:
     import joblib
 
     run = joblib.Parallel(jobs, return_as="generator", **options)
-    results = run(joblib.delayed(call)() for call in calls)
-    try:
-        # Not `yield from`, which would close `results` before the warning is silenced.
-        for result in results:  # noqa: UP028
-            yield result
-    finally:
-        if results.gi_frame is not None:
-            with warnings.catch_warnings(action="ignore"):  # of the tasks that an error cancels
-                results.close()
+    yield from run(joblib.delayed(call)() for call in calls)

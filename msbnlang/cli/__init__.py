@@ -49,6 +49,8 @@ def main() -> None:
     os.environ.setdefault("OXIDD_STACK_SIZE", str(2**23))
     # Imports and large models allocate millions of long-lived objects; collect rarely.
     gc.set_threshold(200_000)
+    # Reaches the process that tidies up after an interrupt, which would report doing so.
+    sys.warnoptions.append("ignore:resource_tracker")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import InputError, pass_on
 from msbnlang.language.checker import analyse, declared_network
 from msbnlang.language.spec import Spec
@@ -12,13 +11,11 @@ from msbnlang.language.workspace import Workspace
 from msbnlang.model.network import Network
 
 
-@collector_paused()
 def load(path: Path) -> Spec:
     """Check a spec and its imports. Whatever is wrong with them is in the spec's diagnostics."""
     return analyse(path, Workspace()).spec
 
 
-@collector_paused()
 def network_in(path: Path) -> tuple[Network, list[Path]]:
     """The one network that a spec declares, and the files read for it. No step is checked."""
     network, program = declared_network(path, Workspace())

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import InputError, Source
 from msbnlang.formats.writers.spec_layout import (
     Atom,
@@ -28,7 +27,6 @@ _FAMILIES: dict[type, type] = {
 }
 
 
-@collector_paused()
 def format_source(source: Source) -> str:
     """Raises InputError if the text does not parse. It need not pass the checker."""
     return format_document(parse(source))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
 from msbnlang import limits
-from msbnlang.diagnostics import Diagnostic, InputError, Source, recording_warnings, refuse
+from msbnlang.diagnostics import Diagnostic, InputError, Source, pass_on, recording_warnings, refuse
 from msbnlang.files import extension, read_source
 from msbnlang.formats import format_names
 from msbnlang.language.parsing import parse
@@ -31,7 +30,7 @@ def named_path(written: Token) -> Path:
 
 class _Reading(NamedTuple):
     signature: object
-    caught: list[warnings.WarningMessage]
+    caught: list[Diagnostic]
     result: object
     faults: tuple[Diagnostic, ...] = ()
 
@@ -76,8 +75,7 @@ class Workspace:
                 except InputError as error:
                     known = _Reading(signature, caught, None, error.diagnostics)
             self._readings[path, purpose] = known
-        for each in known.caught:
-            warnings.warn(each.message, stacklevel=2)
+        pass_on(known.caught)
         if known.faults:
             raise InputError(*known.faults)
         return cast(Read, known.result)

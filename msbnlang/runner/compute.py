@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from msbnlang.diagnostics import InputError, InputWarning, Span, pass_on, recording_warnings
+from msbnlang.diagnostics import InputError, Span, pass_on, recording_warnings
 from msbnlang.language.spec import Spec
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
@@ -56,8 +55,4 @@ def pointing_at(span: Span) -> Iterator[None]:
     except InputError as error:
         raise error.placed(span) from None
     finally:
-        for record in caught:
-            message = record.message
-            if isinstance(message, InputWarning):
-                message = InputWarning(message.diagnostic.placed(span))
-            warnings.warn_explicit(message, record.category, record.filename, record.lineno)
+        pass_on([diagnostic.placed(span) for diagnostic in caught])

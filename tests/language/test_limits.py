@@ -1,6 +1,5 @@
 """Input past a limit is refused, and input below it never recurses."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import pytest
 
 from msbnlang import limits
 from msbnlang.diagnostics import Source
-from msbnlang.language import load, workspace
+from msbnlang.language import load
 from msbnlang.language.formatter import format_source
 
 
@@ -133,10 +132,3 @@ def test_the_parser_cache_may_be_shared_damaged_or_unwritable(write, tmp_path):
     (stored,) = (tmp_path / "cache/msbnlang").iterdir()
     stored.write_bytes(stored.read_bytes()[:500])
     assert start(tmp_path / "cache").wait() == 0
-
-
-def test_checking_pauses_the_collector_and_leaves_it_as_it_was(write, monkeypatch):
-    during, parse = [], workspace.parse
-    monkeypatch.setattr(workspace, "parse", lambda s: during.append(gc.isenabled()) or parse(s))
-    assert load(write("a.msbn", "var A B")).diagnostics
-    assert (during, gc.isenabled()) == ([False], True)

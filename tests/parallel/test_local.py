@@ -7,17 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from msbnlang import parallel
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.parallel import parallel_map, workers
 from tests.parallel import tasks
-
-
-@pytest.fixture
-def eager_for_processes(monkeypatch):
-    monkeypatch.setattr(parallel, "_TRIAL_SECONDS", 0)
-    monkeypatch.setattr(parallel, "_WORTH_PROCESSES_SECONDS", 0)
-    monkeypatch.setattr(parallel, "_BUSY_SHARE", float("inf"))
 
 
 @pytest.mark.parametrize("jobs", [None, 1, 2, 5])
@@ -27,7 +19,7 @@ def test_results_come_in_order(jobs):
         assert parallel_map(str, [], "test") == []
 
 
-def test_short_work_starts_no_process():
+def test_work_starts_no_process_unasked():
     with workers(2):
         processes, threads = map(
             set, zip(*parallel_map(tasks.place, range(8), "test"), strict=True)
@@ -46,26 +38,37 @@ def test_nested_calls_take_no_more_workers():
         assert all(len(used) == 1 for used in parallel_map(tasks.places_within, range(4), "test"))
 
 
-def test_long_work_moves_to_processes_and_their_warnings_come_back(eager_for_processes):
+@pytest.mark.parametrize("in_processes", [False, True])
+def test_warnings_come_back_in_order(in_processes):
     with workers(2), pytest.warns(InputWarning) as caught:
-        processes = parallel_map(tasks.complain, range(12), "test")
-    assert processes[0] == os.getpid() != processes[-1]
-    said = sorted(warning.message.diagnostic.message for warning in caught)
-    assert said == sorted(f"warning {number}" for number in range(12))
+        processes = parallel_map(tasks.complain, range(12), "test", processes=in_processes)
+    assert (os.getpid() in processes) != in_processes
+    said = [warning.message.diagnostic.message for warning in caught]
+    assert said == [f"warning {number}" for number in range(12)]
 
 
 @pytest.mark.parametrize("in_processes", [False, True])
-def test_the_error_is_the_first_items_whichever_ends_first(in_processes, request):
-    if in_processes:
-        request.getfixturevalue("eager_for_processes")
+def test_the_error_is_the_first_items_whichever_ends_first(in_processes):
     with workers(2), warnings.catch_warnings(action="error"), pytest.raises(InputError) as caught:
-        parallel_map(tasks.refuse_from_two, range(30), "test")
+        parallel_map(tasks.refuse_from_two, range(30), "test", processes=in_processes)
     assert str(caught.value) == "log.csv: error: item 2 is bad\n  help: mend it"
 
 
-def test_a_killed_process_is_reported(eager_for_processes):
+def test_an_error_stops_what_has_not_begun():
+    begun = []
+
+    def work(number):
+        begun.append(tasks.place())
+        return tasks.refuse_from_two(number)
+
+    with workers(2), pytest.raises(InputError):
+        parallel_map(work, range(2000), "test")
+    assert len(begun) < 1000
+
+
+def test_a_killed_process_is_reported():
     with workers(2), pytest.raises(InputError, match="worker process was killed"):
-        parallel_map(tasks.die_unless_in, [os.getpid()] * 12, "test")
+        parallel_map(tasks.die_unless_in, [os.getpid()] * 12, "test", processes=True)
 
 
 def test_no_jobs_is_refused():
@@ -76,7 +79,8 @@ def test_no_jobs_is_refused():
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_workers_end_quietly_with_a_killed_parent():
     code = (
-        "import os; from msbnlang import parallel; from tests.parallel import tasks;"
+        "import os, sys; from msbnlang import parallel; from tests.parallel import tasks;"
+        "sys.warnoptions.append('ignore:resource_tracker');"  # as the command does
         "list(parallel._in_processes([lambda pid=os.getpid(): tasks.kill_and_wait(pid)], 2))"
     )
     # The workers inherit the pipes, so this returns only once they have all gone.

@@ -11,7 +11,6 @@ from pathlib import Path
 from msbnlang.diagnostics import (
     Diagnostic,
     InputError,
-    InputWarning,
     Span,
     listing,
     recording_warnings,
@@ -107,8 +106,7 @@ class Findings:
                 yield
             except InputError as error:
                 found += error.diagnostics
-        found += [w.message.diagnostic for w in caught if isinstance(w.message, InputWarning)]
-        for diagnostic in found:
+        for diagnostic in found + caught:
             self.add(diagnostic if diagnostic.span else diagnostic.placed(at.span))
 
 

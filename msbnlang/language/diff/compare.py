@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import counted, listing, refuse
 from msbnlang.language.diff.change import Change, arc_changes, entries, title, value_change
 from msbnlang.language.diff.steps import step_changes
@@ -20,7 +19,6 @@ from msbnlang.model.variable import Variable
 _NO_NETWORK = Network({})
 
 
-@collector_paused()
 def compare(old: Version, new: Version) -> list[Change]:
     """If either is a model file, only their networks are compared."""
     if not (old.is_spec and new.is_spec):

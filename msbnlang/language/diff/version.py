@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from msbnlang import formats
-from msbnlang.collector import collector_paused
 from msbnlang.diagnostics import InputError
 from msbnlang.files import extension
 from msbnlang.language import syntax
@@ -43,7 +42,6 @@ class UnreadableSpec(InputError):
     inputs: tuple[Path, ...] = ()
 
 
-@collector_paused()
 def read_version(path: Path, workspace: Workspace | None = None) -> Version:
     """A spec's steps are taken as written, so the records that they name need not exist."""
     if extension(path) != "msbn":
