@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from msbnlang.diagnostics import refuse, suggest
-from msbnlang.files import extension
+from msbnlang.files import Content, extension
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 
-Files = Mapping[str, str | bytes]
+Files = Mapping[str, Content]
 """Content by the ending that follows `NAME.`, such as `dot` and `hypertree.dot`."""
 
 

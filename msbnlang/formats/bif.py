@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from msbnlang import limits
-from msbnlang.files import read_source
+from msbnlang.diagnostics import Source
 from msbnlang.formats import Files, Format, xmlbif
 from msbnlang.formats.exchange.safe_names import Dialect, Spelling
 from msbnlang.formats.writers.templating import render_template
@@ -26,10 +25,13 @@ DIALECT = Dialect(
 
 def read(path: Path) -> Network:
     from msbnlang.formats.readers.bif import read_bif
+    from msbnlang.formats.readers.scanner import read_text
 
-    # Weka and JavaBayes give XMLBIF the same ending.
-    source = read_source(path, limits.MODEL_BYTES)
-    return xmlbif.read(path) if source.text.startswith("<") else read_bif(source)
+    def parse(source: Source) -> Network:
+        # Weka and JavaBayes give XMLBIF the same ending.
+        return xmlbif.read(path) if source.text.startswith("<") else read_bif(source)
+
+    return read_text(path, parse)
 
 
 def write(name: str, run: Run) -> Files:

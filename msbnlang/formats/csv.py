@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msbnlang.formats import Files, Format
 from msbnlang.formats.results import Kinds
 from msbnlang.model.matching import state_key
 from msbnlang.model.run import Run
-from msbnlang.model.table import MISSING, Table
+from msbnlang.model.table import Table
 from msbnlang.records.cells import guarded
 from msbnlang.records.sheet import typed_text
 
@@ -22,11 +24,15 @@ _CELLS_AT_ONCE = 2**20
 
 def write(name: str, run: Run) -> Files:
     result = run[name]
-    lines = _table_lines(result) if isinstance(result, Table) else _result_lines(result.rows())
-    return {"csv": b"".join(lines)}
+    if isinstance(result, Table):
+        return {"csv": b"".join(_table_lines(result))}
+    lines = _result_lines(rows := result.rows())
+    return {"csv": lines if isinstance(rows, Iterator) else b"".join(lines)}
 
 
 def _cell(value: Any) -> str:
+    if type(value) is float and value == value:
+        return repr(value).removesuffix(".0")
     if not isinstance(value, str):
         return typed_text(value)
     text = guarded(value)
@@ -37,37 +43,81 @@ def _line(values: Iterable[Any]) -> bytes:
     return (",".join(map(_cell, values)) + "\n").encode()
 
 
-def _result_lines(rows: Sequence[Mapping[str, Any]]) -> Iterator[bytes]:
-    headers = list(dict.fromkeys(key for row in rows for key in row))
+def _result_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
+    """Rows that come as a stream all have the keys of the first."""
+    first = rows if isinstance(rows, Sequence) else list(islice(rows := iter(rows), 1))
+    headers = list(dict.fromkeys(key for row in first for key in row))
     yield _line(headers)
-    for row in rows:
-        yield _line(None if row.get(key) == "" else row.get(key) for key in headers)
+    for row in rows if rows is first else chain(first, rows):
+        yield _line(map(row.get, headers))
+
+
+class _Column(NamedTuple):
+    header: str
+    texts: Callable[[slice], list[str]]
+    """Its cells in a range of rows."""
 
 
 def _table_lines(table: Table) -> Iterator[bytes]:
-    """A missing cell is empty. Weights go in a last column, `count`."""
+    """A missing cell is empty. `group` and `time` come first, and weights last, as `count`."""
     recorded = {column.variable for column in table.audit.columns} if table.audit else None
-    shown = [at for at, name in enumerate(table.variables) if not recorded or name in recorded]
-    variables = [v for name, v in table.variables.items() if not recorded or name in recorded]
-    headers = [variable.name for variable in variables]
-    spellings = [["", *map(_cell, variable.states)] for variable in variables]
-    offsets = np.cumsum([0, *map(len, spellings[:-1])]) - MISSING
+    shown = {
+        at: variable
+        for at, (name, variable) in enumerate(table.variables.items())
+        if not recorded or name in recorded
+    }
+    names = [variable.name for variable in shown.values()]
+    columns = [
+        _numbers(variable.name, table.readings[variable.name])
+        if variable.measured and variable.name in table.readings
+        else _labels(variable.name, variable.states, table.codes[:, at])
+        for at, variable in shown.items()
+    ]
+    if table.times is not None:
+        columns.insert(0, _times(_free("time", names), table.times))
+    if table.assets is not None:
+        columns.insert(0, _labels(_free("group", names), table.asset_labels, table.assets))
     # A row of nothing but empty cells would be taken for a spacer, so it gets a missing marker.
-    marker = _unused(("NA", "?", "N/A", "null", "NaN"), variables[0].states)
-    texts = np.array([*(text for column in spellings for text in column), marker], object)
-    if table.weights is not None:
-        headers.append(_unused(("count", *(f"count{n}" for n in range(len(headers)))), headers))
-    yield _line(headers)
-    step = _CELLS_AT_ONCE // len(shown) + 1
+    empty = "," * (len(columns) - 1)
+    states = next(iter(shown.values())).states
+    marked = _unused(("NA", "?", "N/A", "null", "NaN"), states) + empty
+    weights = [] if table.weights is None else [_numbers(_free("count", names), table.weights)]
+    yield _line(column.header for column in columns + weights)
+    step = _CELLS_AT_ONCE // len(columns) + 1
     for start in range(0, len(table), step):
-        codes = table.codes[start : start + step, shown]
-        picks = codes + offsets
-        picks[(codes == MISSING).all(axis=1), 0] = -1
-        lines = list(map(",".join, texts[picks].tolist()))
-        if table.weights is not None:
-            weights = table.weights[start : start + step]
-            lines = [f"{line},{_cell(weight)}" for line, weight in zip(lines, weights, strict=True)]
+        rows = slice(start, start + step)
+        joined = map(",".join, zip(*(column.texts(rows) for column in columns), strict=True))
+        lines = [marked if line == empty else line for line in joined]
+        for column in weights:
+            lines = list(map(",".join, zip(lines, column.texts(rows), strict=True)))
         yield "\n".join([*lines, ""]).encode()
+
+
+def _labels(header: str, labels: Sequence[str], codes: NDArray[Any]) -> _Column:
+    # The last entry is the one that MISSING picks.
+    texts = np.array([*map(_cell, labels), ""], object)
+    return _Column(header, lambda rows: texts[codes[rows]].tolist())
+
+
+def _numbers(header: str, values: NDArray[Any]) -> _Column:
+    return _Column(header, lambda rows: list(map(_cell, values[rows].tolist())))
+
+
+def _times(header: str, times: NDArray[Any]) -> _Column:
+    if times.dtype.kind != "M":
+        return _numbers(header, times)
+    known = times[~np.isnat(times)]
+    unit: Any = next((u for u in ("D", "s") if (known.astype(f"M8[{u}]") == known).all()), "us")
+
+    def texts(rows: slice) -> list[str]:
+        found = np.datetime_as_string(times[rows], unit).tolist()
+        return ["" if text == "NaT" else text.replace("T", " ") for text in found]
+
+    return _Column(header, texts)
+
+
+def _free(header: str, names: Sequence[str]) -> str:
+    return _unused((header, *(f"{header}{n}" for n in range(len(names)))), names)
 
 
 def _unused(choices: Iterable[str], taken: Iterable[str]) -> str:

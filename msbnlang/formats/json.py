@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from msbnlang import limits
 from msbnlang.files import read_source
 from msbnlang.formats import Files, Format
-from msbnlang.formats.writers.templating import render_template
+from msbnlang.formats.writers.templating import render_template, stream_template
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 
@@ -19,15 +20,17 @@ def read(path: Path) -> Network:
 
 
 def write(name: str, run: Run) -> Files:
-    from msbnlang.formats.document.json_text import laid_out
+    from msbnlang.formats.document.json_text import laid_out, on_one_line
     from msbnlang.formats.document.network_document import network_document
 
     result = run[name]
     document = network_document(result) if isinstance(result, Network) else result.document()
-    text = render_template(
-        "result.json.j2", kind=result.kind, name=name, document=document, laid_out=laid_out
-    )
-    return {"json": text}
+    streams = [key for key, value in document.items() if isinstance(value, Iterator)]
+    values = {"kind": result.kind, "name": name, "document": document, "streams": streams}
+    values |= {"laid_out": laid_out, "on_one_line": on_one_line}
+    if streams:
+        return {"json": stream_template("result.json.j2", **values)}
+    return {"json": render_template("result.json.j2", **values)}
 
 
 class _AllButRecords:

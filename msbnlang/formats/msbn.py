@@ -10,17 +10,20 @@ from msbnlang.formats import Files, Format
 from msbnlang.formats.document.entries import bounds_entry
 from msbnlang.formats.writers.spec_layout import Atom, Brackets, Item, Numerals, Piece, laid_out
 from msbnlang.formats.writers.tables import check_size, rows_of
-from msbnlang.model.gates import on_state
+from msbnlang.model.gates import TIMED, on_state
 from msbnlang.model.network import Gate, GateInput, Network, Node
 from msbnlang.model.run import Run
-from msbnlang.model.spelling import quote, spell_name, spell_state
+from msbnlang.model.spelling import quote, spell_name, spell_state, spell_variable
 from msbnlang.model.variable import Variable
 
 
 def write(name: str, run: Run) -> Files:
     network: Network = run[name]
     check_size(network)
-    if network.learning or any(node.support is not None for node in network.nodes.values()):
+    if network.timeline or any(variable.context for variable in network.variables.values()):
+        message = "a spec cannot say which variables are context, nor how ages and counts advance"
+        warn(message, "emit it as json to `assess` or `forecast` with it later")
+    if network.learning or any(node.estimated for node in network.nodes.values()):
         message = "a spec holds a network, but not the account of how it came from the records"
         warn(message, "emit it as json too, to keep that")
     return {"msbn": laid_out(_statements(network, spell_name(name)))}
@@ -29,10 +32,12 @@ def write(name: str, run: Run) -> Files:
 def _statements(network: Network, name: str) -> Iterator[Item]:
     yield Item(_words("model", name, *_described(network.description)), family="model")
     for variable in network.variables.values():
-        yield Item(_declaration(variable), family="var")
+        if not variable.lag:
+            yield Item(_declaration(variable), family="var")
     sectioning = network.sectioning
     for subnet, held in sectioning.subnets.items():
-        members = _group("{}", [spell_name(member) for member in held if member in network.nodes])
+        names = (network.variables[member].plain_name for member in held if member in network.nodes)
+        members = _group("{}", list(map(spell_name, dict.fromkeys(names))))
         yield Item([*_words("subnet", spell_name(subnet)), members], family="subnet")
     if hypertree := [
         *(Item(_words(key, "=", str(bound))) for key, bound in bounds_entry(sectioning).items()),
@@ -46,7 +51,9 @@ def _statements(network: Network, name: str) -> Iterator[Item]:
 def _declaration(variable: Variable) -> list[Piece]:
     return [
         *_words("hidden var" if variable.hidden else "var", spell_name(variable.name), ":"),
-        _group("{}", [spell_state(state) for state in variable.states]),
+        Atom("measured")
+        if variable.measured
+        else _group("{}", [*map(spell_state, variable.states)]),
         *((Atom("cuts"), _numbers(variable.cuts)) if variable.cuts else ()),
         *_words(*_described(variable.description)),
     ]
@@ -57,36 +64,43 @@ def _described(description: str) -> list[str]:
 
 
 def _definition(network: Network, node: Node) -> Item:
-    name = spell_name(node.variable.name)
-    parents = _listed([spell_name(parent) for parent in node.parents])
+    name = spell_variable(node.variable.name)
+    parents = _listed([spell_variable(parent) for parent in node.parents])
     if gate := node.gate:
         on = [] if gate.on == on_state(node.variable) else [spell_state(gate.on), "when"]
-        arguments = _group("()", _arguments(network, gate))
+        arguments = _group("()", _arguments(network, node, gate))
         return Item([*_words("cpt", name, "=", *on, gate.kind), arguments])
-    if node.table is None:
+    if (table := node.table) is None:
         return Item([*parents, *_words("->", name)] if parents else _words(name))
     if not parents:
-        return Item([*_words("cpt", name, "="), _numbers(node.table[0].tolist())])
+        return Item([*_words("cpt", name, "="), _numbers(table[0].tolist())])
     states = (map(spell_state, network.variables[parent].states) for parent in node.parents)
     rows = (
         Item([_group("()", label) if len(label) > 1 else Atom(label[0]), Atom(":"), _numbers(row)])
-        for label, row in zip(product(*states), rows_of(node.table), strict=True)
+        for label, row in zip(product(*states), rows_of(table), strict=True)
     )
     return _block([*_words("cpt", name, "|"), *parents], rows)
 
 
-def _arguments(network: Network, gate: Gate) -> list[str]:
-    def spelled(item: GateInput) -> str:
-        usual = item.state == on_state(network.variables[item.parent])
-        state = "" if usual else f" = {spell_state(item.state)}"
-        strength = f": {_number(item.strength)}" if gate.kind == "noisy_or" else ""
-        return spell_name(item.parent) + state + strength
+def _arguments(network: Network, node: Node, gate: Gate) -> list[str]:
+    def condition(parent: str, state: str) -> str:
+        usual = state == on_state(network.variables[parent])
+        return spell_variable(parent) + ("" if usual else f" = {spell_state(state)}")
 
-    if gate.kind == "exponential":
-        return [f"rate: {_number(gate.rate)}", f"time: {_number(gate.time)}"]
-    count = [str(gate.count)] if gate.kind == "atleast" else []
+    def spelled(item: GateInput) -> str:
+        conditions = ", ".join(condition(*pair) for pair in item.conditions)
+        strength = f": {_number(item.strength)}" if gate.kind in ("noisy_or", "logistic") else ""
+        return (f"({conditions})" if item.together else conditions) + strength
+
+    if gate.kind in TIMED:
+        return [f"{key}: {_number(getattr(gate, key))}" for key in TIMED[gate.kind]]
+    first = [str(gate.count)] if gate.kind == "atleast" else []
+    if len(gate.base) == 2:
+        first = [f"base: {_number(gate.base[node.variable.states.index(gate.on)])}"]
+    elif gate.base:
+        first = [f"base: [{', '.join(map(_number, gate.base))}]"]
     leak = [f"leak: {_number(gate.leak)}"] if gate.leak else []
-    return [*count, *map(spelled, gate.inputs), *leak]
+    return [*first, *map(spelled, gate.inputs), *leak]
 
 
 def _number(value: float) -> str:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from msbnlang import limits
-from msbnlang.files import read_source
 from msbnlang.formats import Files, Format
 from msbnlang.formats.exchange.safe_names import Dialect, Spelling
 from msbnlang.formats.writers.templating import render_template
@@ -27,8 +25,9 @@ DIALECT = Dialect(
 
 def read(path: Path) -> Network:
     from msbnlang.formats.readers.net import read_net
+    from msbnlang.formats.readers.scanner import read_text
 
-    return read_net(read_source(path, limits.MODEL_BYTES))
+    return read_text(path, read_net)
 
 
 def write(name: str, run: Run) -> Files:

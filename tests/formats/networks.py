@@ -9,9 +9,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 import msbnlang
+from msbnlang.model.gates import with_gate
 from msbnlang.model.learning import ArcAccount, Changes, ExpertAccount, Learning
-from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.network import Estimate, Gate, GateInput, Network, Node
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 EXCHANGE_FORMATS = ("bif", "net", "xdsl", "xmlbif")
@@ -117,6 +119,29 @@ def _learning(network):
     return Learning("exsem", 365, -812.5, -math.inf, 0, tuple(accounts.values()), experts, changes)
 
 
+def fleet():
+    """Earlier copies, context, a timeline, and a gate of each later kind."""
+    wear, spare, trip = (Variable(name, FLAG) for name in ("Wear", "Spare part", "Trip"))
+    age = Variable("Age", (), measured=True).cut_at((10.0, 25.0))
+    season = Variable("Season", ("dry", "wet"), context="season")
+    variables = [wear, spare, trip, age, season, wear.earlier(1), spare.earlier(2)]
+    parents = {"Wear": ("Wear[-1]", "Spare part[-2]"), "Trip": ("Age", "Wear", "Season")}
+    network = with_tables(variables, parents)
+    inputs = (
+        GateInput("Age", "25 or more", 4.5),
+        GateInput("Wear", "yes", 2.0, (("Season", "wet"),)),
+    )
+    estimate = Estimate(tuple(map(tuple, np.eye(3).tolist())), ((0, 0, 1), (2, 1, 0)), (9.0, 4.0))
+    gates = {
+        "Trip": Gate("logistic", "yes", inputs, base=(0.75, 0.25), estimate=estimate),
+        "Spare part": Gate("weibull", "yes", shape=2.0, scale=1e4, time=5e3),
+        "Spare part[-2]": Gate("repairable", "yes", rate=1e-3, repair=0.1, time=8760.0),
+    }
+    nodes = {n: with_gate(network.nodes[n], gate, network.variables) for n, gate in gates.items()}
+    timeline = Timeline("1 year", age="Age", age_step=1.0, events=("Trip",))
+    return replace(network, nodes={**network.nodes, **nodes}, timeline=timeline)
+
+
 def wide_gate(kind="atleast", inputs=40, count=2):
     pumps = [Variable(f"P{index}", FLAG) for index in range(inputs)]
     nodes = {pump.name: Node(pump, table=np.array([[0.99, 0.01]])) for pump in pumps}
@@ -135,8 +160,11 @@ def assert_same(found, expected, from_records=True):
     assert list(found.variables.items()) == list(expected.variables.items())
     assert found.parents == expected.parents
     assert found.sectioning == expected.sectioning
+    assert found.timeline == expected.timeline
     assert found.learning == (expected.learning if from_records else None)
     for name, node in expected.nodes.items():
+        if node.gate and not from_records:
+            node = with_gate(node, replace(node.gate, estimate=None), expected.variables)
         assert found.nodes[name].gate == node.gate
         np.testing.assert_array_equal(found.nodes[name].table, node.table)
         support = node.support if from_records else None

@@ -2,6 +2,7 @@ import math
 import shutil
 import subprocess
 from dataclasses import replace
+from itertools import pairwise
 
 import networkx
 import numpy as np
@@ -9,6 +10,8 @@ import pytest
 
 import msbnlang
 from msbnlang import InputError
+from msbnlang.model.learning import ArcAccount, Learning
+from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
 from tests.formats import peers
 from tests.formats.networks import (
@@ -16,6 +19,7 @@ from tests.formats.networks import (
     FLAG,
     assert_same,
     awkward_network,
+    fleet,
     saved,
     unit,
     wide_gate,
@@ -37,12 +41,34 @@ def has_bnlearn():
     return shutil.which("Rscript") and not subprocess.run(command, capture_output=True).returncode
 
 
-@pytest.fixture(params=["child", "awkward", "unit"])
+def large():
+    """Learned, with subnets and a description that are each longer than a token of pyAgrum's."""
+    names = [f"{'Bearing' * 40}{number}" for number in range(70)]
+    variables = [
+        Variable(name, FLAG, description="oil " * 5000 * (name == names[0])) for name in names
+    ]
+    network = with_tables(variables, {child: [parent] for parent, child in pairwise(names)})
+    learning = Learning("exsem", 9, 0, 0, arcs=tuple(ArcAccount(*a, True, 1) for a in network.arcs))
+    return replace(network, sectioning=Sectioning({"All": tuple(names)}), learning=learning)
+
+
+@pytest.mark.parametrize("extension", EXCHANGE_FORMATS)
+def test_long_notes_come_back_whole_and_the_account_stays_out(extension, tmp_path):
+    path = saved(large(), tmp_path / f"n.{extension}")
+    assert "data_score" not in path.read_text()
+    assert_same(msbnlang.read(path), large(), from_records=False)
+
+
+@pytest.fixture(params=["child", "awkward", "unit", "fleet", "large"])
 def network(request):
     if request.param == "child":
         return msbnlang.read(request.getfixturevalue("shared") / "data/networks/child.bif.gz")
     if request.param == "awkward":
         return awkward_network()
+    if request.param == "fleet":
+        return fleet()
+    if request.param == "large":
+        return large()
     alarm = replace(unit().nodes["Alarm"], table=np.full((6, 2), 0.5))
     return replace(unit(), nodes={**unit().nodes, "Alarm": alarm})
 
@@ -91,7 +117,7 @@ def test_a_wide_gate_keeps_its_probability_in_pyagrum(tmp_path):
 
 
 @pytest.mark.parametrize("convert", ["to_networkx", "to_pgmpy", "to_pyagrum"])
-@pytest.mark.parametrize("make", [unit, awkward_network, wide_gate])
+@pytest.mark.parametrize("make", [unit, fleet, awkward_network, wide_gate])
 def test_objects_come_back_whole(convert, make):
     assert_same(msbnlang.as_network(getattr(msbnlang, convert)(make())), make())
 

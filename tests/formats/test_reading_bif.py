@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang import InputError, InputWarning
-from msbnlang.formats.readers.numerals import numbers, plain_rows
+from msbnlang.formats.readers.numerals import number_rows, numbers
 
 HEAD = """network n { }
 variable Silt { type discrete [ 2 ] { no, yes }; }
@@ -171,15 +171,15 @@ def test_every_spelling_of_a_number_is_read_to_the_last_bit(values, style):
     expected = [float(word) for word in words]
     for gap in (" ", "\n  "):
         assert numbers(gap.join(words), None).tolist() == expected
-    rows = plain_rows([", ".join(words)] * 2, len(words))
-    assert rows is None if style == "+" else rows.tolist() == [expected] * 2
+    assert number_rows([", ".join(words)] * 2, str) == [expected] * 2
 
 
 @pytest.mark.parametrize("text", ["0,5 0,5", "true", "[0.5]", "0.5] [0.5", '"0.5"', "null"])
 def test_what_only_json_would_take_is_no_number(text):
     with pytest.raises(InputError, match="is not a number"):
         numbers(text, None)
-    assert plain_rows(["0.5], [0.5", "0.5"], 1) is None
+    with pytest.raises(InputError, match="is not a number"):
+        number_rows(["0.5], [0.5", "0.5"], str)
 
 
 def test_prose_may_stand_between_blocks_but_a_misspelt_block_is_not_taken_for_it(write):
@@ -189,3 +189,31 @@ def test_prose_may_stand_between_blocks_but_a_misspelt_block_is_not_taken_for_it
     for bad in (text.replace("probability", "probabilty"), text + "\nprobability ( A", "Prose"):
         with pytest.raises(InputError, match="expected `network`, `variable` or `probability`"):
             msbnlang.read(write("n.bif", bad))
+
+
+def test_quoted_names_and_properties_may_hold_any_punctuation(write):
+    text = """variable "a;{b}" { type discrete [ 2 ] { "x;", "}//" }; }
+    variable B { type discrete [ 2 ] { no, yes }; }
+    probability ( "a;{b}" ) { table 1, 0; property see {here}; }
+    probability ( B | "a;{b}" ) { ("}//") 0, 1; ("x;") 1, 0; }"""
+    network = msbnlang.read(write("n.bif", text))
+    assert network.variables["a;{b}"].states == ("x;", "}//")
+    assert network.nodes["B"].table.tolist() == [[1, 0], [0, 1]]
+
+
+def test_a_stray_byte_may_stand_in_a_comment_but_not_in_a_name(write):
+    assert len(msbnlang.read(write("n.bif", f"// Søren\n{trip(ROWS)}".encode("cp1252"))).arcs) == 2
+    for content in (trip(ROWS).replace("Heat", "Wärme").encode("cp1252"), HEAD.encode("utf-16")):
+        with pytest.raises(InputError, match="not UTF-8"):
+            msbnlang.read(write("n.bif", content))
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [("0.167 " * 6, [1 / 6] * 6), ("0.5 0.5 0 0 0 -1.2e-7", [0.5] * 2 + [0] * 4)],
+)
+def test_a_row_that_rounding_explains_is_mended_with_a_warning(row, expected, write):
+    text = f"variable S {{ type discrete [6] {{a b c d e f}}; }} probability (S) {{table {row};}}"
+    with pytest.warns(InputWarning, match="`S` are off by a rounding error"):
+        table = msbnlang.read(write("n.bif", text)).nodes["S"].table
+    np.testing.assert_allclose(table, [expected], rtol=1e-15)

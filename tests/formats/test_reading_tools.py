@@ -214,3 +214,25 @@ def test_xmlbif_of_version_0_2_is_known_by_its_elements(write):
     <FOR>B</FOR><GIVEN>A</GIVEN><TABLE>0 1 0 0 0 1 1 0 0</TABLE></PROBABILITY></NETWORK></BIF>"""
     with pytest.raises(InputError, match=r"before version 0\.3"):
         msbnlang.read(write("n.xmlbif", text))
+
+
+@pytest.mark.filterwarnings("ignore:.*rounding error")
+@pytest.mark.parametrize(
+    ("name", "size"), [("Pigs.net", 441), ("Pathfinder.net", 135), ("formed.xdsl", 88)]
+)
+def test_public_files_with_trifling_faults_open(name, size, shared):
+    network = msbnlang.read(shared / "data/other-tools" / name)
+    assert len(network.nodes) == size
+    for node in network.nodes.values():
+        assert node.table.min() >= 0
+        np.testing.assert_allclose(node.table.sum(axis=1), 1)
+
+
+def test_genie_may_leave_a_row_a_hundredth_off(write):
+    text = (XDSL % "").replace("0.9 0.1", "0.9 0.095")
+    with pytest.raises(InputError, match=r"sums to 0\.995"):
+        msbnlang.read(write("n.xdsl", text.encode("latin-1")))
+    stamped = text.replace('name="Pump"', 'app="GeNIe 3.0"').encode("latin-1")
+    with pytest.warns(InputWarning, match="`Wear`"):
+        table = msbnlang.read(write("n.xdsl", stamped)).nodes["Wear"].table
+    np.testing.assert_allclose(table, [[0.9 / 0.995, 0.095 / 0.995]])

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import msbnlang
 from msbnlang import InputWarning, limits
 from msbnlang.diagnostics import Source
 from msbnlang.language.formatter import format_source
+from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Variable
 from tests.formats.networks import (
     EXCHANGE_FORMATS,
@@ -16,6 +18,7 @@ from tests.formats.networks import (
     MODEL_FORMATS,
     assert_same,
     awkward_network,
+    fleet,
     networks,
     saved,
     unit,
@@ -23,14 +26,52 @@ from tests.formats.networks import (
     with_tables,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*is not connected")
+STORED = Path(__file__).parents[1] / "stored/exchange-1"
+pytestmark = pytest.mark.filterwarnings("ignore:.*(is not connected|only one state)")
 
 
 @pytest.mark.parametrize("extension", MODEL_FORMATS)
 @pytest.mark.parametrize("make", [unit, awkward_network, wide_gate])
 def test_nothing_is_lost(make, extension, tmp_path):
     path = saved(make(), tmp_path / f"n.{extension}")
-    assert_same(msbnlang.read(path), make(), from_records=extension != "msbn")
+    assert_same(msbnlang.read(path), make(), from_records=extension == "json")
+
+
+@pytest.mark.parametrize("extension", ["json", *EXCHANGE_FORMATS])
+def test_lags_context_and_learned_gates_come_back(extension, tmp_path):
+    path = saved(fleet(), tmp_path / f"n.{extension}")
+    assert_same(msbnlang.read(path), fleet(), from_records=extension == "json")
+
+
+def test_a_spec_keeps_lags_and_gates_and_says_that_it_drops_context(tmp_path):
+    with pytest.warns(InputWarning) as caught:
+        msbnlang.write(fleet(), tmp_path / "n.msbn")
+    assert "context" in str(caught[0].message)
+    season = fleet().nodes["Season"]
+    plain = replace(season, variable=replace(season.variable, context=None))
+    expected = replace(fleet(), nodes={**fleet().nodes, "Season": plain}, timeline=None)
+    assert_same(msbnlang.read(tmp_path / "n.msbn"), expected, from_records=False)
+    assert_formatted(fleet(), tmp_path)
+
+
+@pytest.mark.parametrize("extension", EXCHANGE_FORMATS)
+def test_what_the_first_release_wrote_opens_with_its_account(extension):
+    assert_same(msbnlang.read(STORED / f"unit.{extension}"), unit())
+
+
+@pytest.mark.parametrize("extension", MODEL_FORMATS)
+def test_a_measurement_with_no_cut_keeps_its_one_state(extension, tmp_path):
+    variables = [Variable("Flow", (), measured=True).cut_at(()), Variable("Trip", FLAG)]
+    network = with_tables(variables, {"Trip": ["Flow"]})
+    assert_same(msbnlang.read(saved(network, tmp_path / f"n.{extension}")), network)
+
+
+def test_cuts_that_are_still_to_learn_go_only_into_our_own_formats(tmp_path):
+    network = Network({"Flow": Node(Variable("Flow", (), measured=True))}, name="n")
+    for extension in ("json", "msbn"):
+        assert_same(msbnlang.read(saved(network, tmp_path / f"n.{extension}")), network)
+    with pytest.raises(msbnlang.InputError, match="`Flow` are not learned yet"):
+        saved(network, tmp_path / "n.bif")
 
 
 @pytest.mark.parametrize("extension", MODEL_FORMATS)
@@ -134,10 +175,11 @@ def test_a_variable_added_elsewhere_makes_the_network_flat(tmp_path):
     assert not found.sectioning and "New" in found.nodes
 
 
-def test_an_arc_added_elsewhere_voids_the_account(tmp_path):
+def test_an_arc_added_elsewhere_voids_the_account(write):
+    text = (STORED / "unit.bif").read_text()
     with pytest.warns(InputWarning, match="arcs have changed"):
-        found = edited(
-            unit(), tmp_path / "n.bif", "( Spare ) {\n  table", "( Spare | Trip ) { default"
+        found = msbnlang.read(
+            write("n.bif", text.replace("( Spare ) {\n  table", "( Spare | Trip ) { default"))
         )
     assert found.learning is None
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,8 +15,9 @@ from msbnlang.diagnostics import InputError, refuse, span_of, suggest
 from msbnlang.formats.readers.builder import check_text, composed, refuse_repeats
 from msbnlang.model.learning import Learning
 from msbnlang.model.legality import check_network, check_sectioning, derive_hypertree
-from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.timeline import Timeline
 
 T = TypeVar("T")
 
@@ -59,56 +61,36 @@ def bounds_entry(sectioning: Sectioning) -> dict[str, int]:
     return {key: bound for key, bound in bounds.items() if bound is not None}
 
 
-def gate_entry(gate: Gate) -> dict[str, Any]:
-    """Only the keys that this kind of gate uses."""
-    keys = {"atleast": ["count"], "noisy_or": ["leak"], "exponential": ["rate", "time"]}
-    inputs = [
-        {"parent": item.parent, "state": item.state}
-        | ({"strength": item.strength} if gate.kind == "noisy_or" else {})
-        for item in gate.inputs
-    ]
-    extras = {key: getattr(gate, key) for key in keys.get(gate.kind, [])}
-    return {"kind": gate.kind, "on": gate.on, "inputs": inputs, **extras}
+def stated(record: Any, *always: str) -> dict[str, Any]:
+    """A record's fields, less those at their defaults. A new field thus needs no edit here."""
+    return {
+        field.name: value
+        for field in fields(record)
+        if (value := getattr(record, field.name)) != field.default or field.name in always
+    }
 
 
-def gated(network: Network, name: str, gate: Gate, at: object) -> Node:
-    """A variable of the network with this gate in place of its table."""
-    node = network.nodes[name]
-    inputs = (GateInput(composed(i.parent), composed(i.state), i.strength) for i in gate.inputs)
-    gate = replace(gate, on=composed(gate.on), inputs=tuple(inputs))
-    if fault := _gate_fault(network, node, gate):
-        raise refuse(f"the `{gate.kind}` gate of `{name}` {fault}", at=at)
-    return replace(node, table=None, gate=gate)
+_copied = attrgetter("name", "lag", "states")
 
 
-def _gate_fault(network: Network, node: Node, gate: Gate) -> str | None:
-    if len(node.variable.states) != 2 or gate.on not in node.variable.states:
-        return "needs a variable with two states, one of which is its `on`"
-    if set(gate.parents) != set(node.parents):
-        return "needs the variable's parents as its inputs"
-    if stray := [i for i in gate.inputs if i.state not in network.variables[i.parent].states]:
-        return f"names `{stray[0].state}`, which is no state of `{stray[0].parent}`"
-    fewest, most = {"not": (1, 1), "exponential": (0, 0)}.get(gate.kind, (0, math.inf))
-    if not fewest <= len(gate.inputs) <= most:
-        return f"cannot have {len(gate.inputs)} inputs"
-    if not 0 <= gate.count <= len(gate.inputs):
-        return "needs a `count` within the number of its inputs"
-    chances = [gate.leak, *(item.strength for item in gate.inputs)]
-    if gate.kind != "noisy_or" and chances != [0] + [1] * len(gate.inputs):
-        return "takes no `strength` or `leak`"
-    if not all(0 <= chance <= 1 for chance in chances):
-        return "needs each `strength` and its `leak` between 0 and 1"
-    if not _finite_amounts((gate.rate, gate.time)):
-        return "needs a finite `rate` and `time`, neither negative"
-    return None
+def timed(network: Network, timeline: Timeline | None, at: object) -> Network:
+    """The network with this timeline, once that and its earlier copies are known to fit it."""
+    for name, variable in network.variables.items():
+        if variable.of is not None or variable.lag:
+            present = network.variables.get(variable.of or "")
+            copy = present.earlier(max(variable.lag, 1)) if present and not present.lag else None
+            if not copy or _copied(copy) != _copied(variable):
+                message = f"`{name}` is no earlier copy of `{variable.plain_name}`"
+                raise refuse(message, "a copy has its states, and a name such as `Wear[-1]`", at)
+    return replace(network, timeline=timeline)
 
 
-def _finite_amounts(amounts: Iterable[float]) -> bool:
+def are_amounts(amounts: Iterable[float]) -> bool:
     return all(0 <= amount < math.inf for amount in amounts)
 
 
 def supported(node: Node, support: list[float], at: object) -> Node:
-    if node.table is None or len(support) != len(node.table) or not _finite_amounts(support):
+    if node.table is None or len(support) != len(node.table) or not are_amounts(support):
         message = f"the `support` of `{node.variable.name}` needs one count for each table row"
         raise refuse(message, at=at)
     return replace(node, support=np.array(support, np.float64))

@@ -11,6 +11,7 @@ from itertools import count
 from json.encoder import encode_basestring as quoted
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,6 +23,7 @@ from msbnlang.formats.writers.tables import rows_of
 
 _MOST_KEYS_ON_A_LINE = 12
 _GAP = re.compile(r"[\s,:]*")
+_encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
 _STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
@@ -46,6 +48,13 @@ def laid_out(value: Any, indent: str = "") -> str:
     if is_dataclass(value):
         return laid_out({field.name: getattr(value, field.name) for field in fields(value)}, indent)
     return json.dumps(value)
+
+
+def on_one_line(value: Any) -> str:
+    """The same JSON for an item of a long stream, where msgspec is ten times as fast."""
+    text = msgspec.json.format(_encode(value), indent=0).decode()
+    # It writes infinity as null.
+    return json.dumps(json.loads(laid_out(value)), ensure_ascii=False) if "null" in text else text
 
 
 def _is_table(array: NDArray[Any]) -> bool:

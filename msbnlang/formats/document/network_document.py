@@ -11,10 +11,12 @@ import numpy as np
 
 from msbnlang.diagnostics import Source, counted, refuse
 from msbnlang.formats.document import entries
+from msbnlang.formats.document.gate_entries import gate_entry, gated
 from msbnlang.formats.document.json_text import JsonPlace, parse_json
 from msbnlang.formats.readers.builder import NetworkBuilder
 from msbnlang.formats.writers import tables
 from msbnlang.model.network import Gate, Network, Node
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 
@@ -32,16 +34,14 @@ def network_document(network: Network) -> dict[str, Any]:
         for link in sectioning.hyperlinks
     ]
     document |= entries.bounds_entry(sectioning)
-    return document | ({"learning": network.learning} if network.learning else {})
+    parts = {"timeline": network.timeline, "learning": network.learning}
+    return document | {key: part for key, part in parts.items() if part}
 
 
 def _variable_entry(network: Network, node: Node) -> dict[str, Any]:
     variable = node.variable
     optional = {
-        "description": variable.description,
-        "cuts": variable.cuts,
-        "hidden": variable.hidden,
-        "gate": node.gate and entries.gate_entry(node.gate),
+        "gate": node.gate and gate_entry(node.gate),
         "support": node.support is not None and node.support.tolist(),
     }
     return {
@@ -49,6 +49,7 @@ def _variable_entry(network: Network, node: Node) -> dict[str, Any]:
         "states": variable.states,
         "parents": node.parents,
         "table": tables.written_table(network, variable.name),
+        **entries.stated(variable),
         **{key: value for key, value in optional.items() if value},
     }
 
@@ -69,13 +70,11 @@ def _subnet_entries(network: Network) -> list[dict[str, Any]]:
 
 
 class _VariableEntry(msgspec.Struct):
+    """A variable's keys beyond the fields of `Variable`."""
+
     name: str
-    states: tuple[str, ...]
     parents: list[str] = []
     table: list[list[float]] | None = None
-    description: str = ""
-    cuts: tuple[float, ...] = ()
-    hidden: bool = False
     gate: Gate | None = None
     support: list[float] | None = None
 
@@ -84,6 +83,7 @@ class _NetworkEntry(entries.SectioningEntry):
     variables: list[_VariableEntry]
     name: str = ""
     description: str = ""
+    timeline: Timeline | None = None
     learning: dict[str, Any] | None = None
 
 
@@ -94,8 +94,10 @@ def read_document(source: Source) -> Network:
     entry = entries.typed(document, _NetworkEntry, place)
     places = [place(f".variables[{index}]") for index in range(len(entry.variables))]
     builder = NetworkBuilder()
-    for item, at in zip(entry.variables, places, strict=True):
-        variable = Variable(item.name, item.states, item.cuts, item.description, item.hidden)
+    variables = entries.typed(
+        document["variables"], list[Variable], lambda path: place(f".variables{path}")
+    )
+    for item, variable, at in zip(entry.variables, variables, places, strict=True):
         item.name = builder.declare(variable, at)
     for item, at in zip(entry.variables, places, strict=True):
         builder.connect(item.name, item.parents, at)
@@ -106,7 +108,7 @@ def read_document(source: Source) -> Network:
         item.name: _completed(network, item, at)
         for item, at in zip(entry.variables, places, strict=True)
     }
-    network = replace(network, nodes=nodes)
+    network = entries.timed(replace(network, nodes=nodes), entry.timeline, place(".variables"))
     if entry.learning:
         learning = entries.learning_from(entry.learning, lambda path: place(f".learning{path}"))
         network = replace(network, learning=learning)
@@ -142,7 +144,7 @@ def _set_table(builder: NetworkBuilder, name: str, rows: list[list[float]], at: 
 def _completed(network: Network, item: _VariableEntry, at: JsonPlace) -> Node:
     node = network.nodes[item.name]
     if item.gate:
-        table, node = node.table, entries.gated(network, item.name, item.gate, at)
+        table, node = node.table, gated(network, item.name, item.gate, at)
         expected = tables.written_table(tables.family_of(network, node), item.name)
         if table is not None and not tables.same_table(table, expected):
             message = f"the `table` of `{item.name}` is not what its `gate` gives"

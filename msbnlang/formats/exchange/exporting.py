@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.diagnostics import counted, listing, warn
+from msbnlang.diagnostics import counted, listing, refuse, warn
 from msbnlang.formats.document import entries
+from msbnlang.formats.document.gate_entries import gate_entry
 from msbnlang.formats.exchange import notes
 from msbnlang.formats.exchange.safe_names import IDENTIFIER, Dialect, Spelling, safe_names
 from msbnlang.formats.readers.builder import prose
@@ -32,6 +33,10 @@ class ExportedNode:
     """The original name, for an editor to show."""
     description: str
 
+    @property
+    def properties(self) -> dict[str, str]:
+        return notes.properties(self.note)
+
     def rows(self, separator: str) -> Iterator[str]:
         """Each row of the table, with all its digits."""
         return (separator.join(map(repr, row)) for row in tables.rows_of(self.table))
@@ -43,6 +48,10 @@ class Export:
     description: str
     nodes: Mapping[str, ExportedNode]
     note: str
+
+    @property
+    def properties(self) -> dict[str, str]:
+        return notes.properties(self.note)
 
     def labelled(self, node: ExportedNode) -> Iterator[str]:
         """Each row of a table after its parents' states, as in `(no, hot) 0.9, 0.1`."""
@@ -71,6 +80,10 @@ class Export:
 
 def export(network: Network, name: str, dialect: Dialect) -> Export:
     """Also warns of each thing that other tools will not see as it was."""
+    if uncut := [key for key, variable in network.variables.items() if not variable.states]:
+        message = f"{dialect.title} needs states, and those of {listing(uncut)} are not learned yet"
+        raise refuse(message, "`learn` or `fit` the network first, or write .json or .msbn")
+    network = network if dialect.holds_account else _without_account(network)
     nodes = _with_tables(network)
     order = _declared_order_first(nodes) if dialect.needs_parents_first else list(nodes)
     names = safe_names(nodes, dialect.variables, "v")
@@ -109,6 +122,17 @@ _NETWORK_NAMES = Spelling(
 )
 
 
+def _without_account(network: Network) -> Network:
+    nodes = {
+        name: replace(node, gate=node.gate and replace(node.gate, estimate=None), support=None)
+        for name, node in network.nodes.items()
+        if node.estimated
+    }
+    # A gate that nobody estimated has no table of its own.
+    nodes |= {name: replace(node, table=None) for name, node in nodes.items() if node.gate}
+    return replace(network, nodes={**network.nodes, **nodes}, learning=None)
+
+
 def _with_tables(network: Network) -> dict[str, Node]:
     """A small gate becomes one table, a wide one a chain, and a missing table a uniform one."""
     nodes: dict[str, Node] = {}
@@ -144,12 +168,11 @@ def _variable_note(
         return notes.encode({"helper": True})
     return notes.encode(
         {
+            **entries.stated(node.variable),
             "name": name != safe and name,
             "states": states,
             "description": _noted(node.variable.description, dialect, name, safe),
-            "cuts": node.variable.cuts,
-            "hidden": node.variable.hidden,
-            "gate": node.gate and entries.gate_entry(node.gate),
+            "gate": node.gate and gate_entry(node.gate),
             "support": node.support is not None and node.support.tolist(),
             "placeholder": node.table is None and not node.gate,
         }
@@ -177,6 +200,7 @@ def _network_note(network: Network, name: str | None, reordered: bool, dialect: 
             "subnets": subnets,
             "hyperlinks": [{"between": link} for link in sectioning.hyperlinks],
             **entries.bounds_entry(sectioning),
+            "timeline": network.timeline,
             "learning": network.learning,
         }
     )

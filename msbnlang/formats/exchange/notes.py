@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, count, takewhile
+from typing import Any
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -16,10 +17,12 @@ import msgspec
 from msbnlang.formats.document import entries
 from msbnlang.formats.document.json_text import laid_out, parse_json
 from msbnlang.model.network import Gate
-
-T = TypeVar("T")
+from msbnlang.model.timeline import Timeline
+from msbnlang.model.variable import Variable
 
 PROPERTY = "msbn"
+_LONGEST_PROPERTY = 4000
+"""pyAgrum refuses a token of some 16,000 characters."""
 
 _DISGUISE = str.maketrans('"{} %', "'<>+~")
 _REVEAL = str.maketrans("'<>+~", '"{} %')
@@ -31,15 +34,14 @@ class VariableNote(msgspec.Struct):
     name: str | None = None
     states: dict[str, str] = {}
     """The original of each state that was renamed."""
-    description: str = ""
-    cuts: tuple[float, ...] = ()
-    hidden: bool = False
     gate: Gate | None = None
     support: list[float] | None = None
     placeholder: bool = False
     """Its table is uniform only because it had none."""
     helper: bool = False
     """It is one link of a wide gate."""
+    traits: Variable | None = None
+    """The other keys of the note, which are the fields of `Variable`."""
 
 
 class NetworkNote(entries.SectioningEntry):
@@ -47,6 +49,7 @@ class NetworkNote(entries.SectioningEntry):
     description: str = ""
     order: tuple[str, ...] = ()
     """The variables as declared, if the format needs them in another order."""
+    timeline: Timeline | None = None
     learning: dict[str, Any] | None = None
 
 
@@ -59,9 +62,34 @@ def encode(note: Mapping[str, Any]) -> str:
     return escaped.translate(_DISGUISE)
 
 
-def decode(text: str, kind: type[T], at: object) -> T:
-    parsed = parse_json(unquote(text.translate(_REVEAL)) or "{}", at)
-    return entries.typed(parsed, kind, lambda _: at)
+def properties(note: str) -> dict[str, str]:
+    """A note as the values of `msbn`, `msbn2` and so on, each short enough for any parser."""
+    pieces = (note[at : at + _LONGEST_PROPERTY] for at in range(0, len(note), _LONGEST_PROPERTY))
+    return dict(zip(_keys(), pieces, strict=False))
+
+
+def joined(value_of: Callable[[str], str | None]) -> str:
+    """The note that was cut into `properties`."""
+    return "".join(filter(None, takewhile(bool, map(value_of, _keys()))))
+
+
+def _keys() -> Iterator[str]:
+    return chain([PROPERTY], (f"{PROPERTY}{number}" for number in count(2)))
+
+
+def network_note(text: str, at: object) -> NetworkNote:
+    return entries.typed(_parsed(text, at), NetworkNote, lambda _: at)
+
+
+def variable_note(text: str, at: object) -> VariableNote:
+    parsed = _parsed(text, at)
+    note = entries.typed(parsed, VariableNote, lambda _: at)
+    note.traits = entries.typed(parsed | {"name": "", "states": []}, Variable, lambda _: at)
+    return note
+
+
+def _parsed(text: str, at: object) -> Any:
+    return parse_json(unquote(text.translate(_REVEAL)) or "{}", at)
 
 
 def property_values(properties: Sequence[str]) -> dict[str, str]:

@@ -12,11 +12,12 @@ from dataclasses import replace
 
 from msbnlang.diagnostics import InputError, warn
 from msbnlang.formats.document import entries
+from msbnlang.formats.document.gate_entries import gated, renamed
 from msbnlang.formats.exchange import notes
 from msbnlang.formats.exchange.notes import NetworkNote, VariableNote
 from msbnlang.formats.readers.builder import NetworkBuilder, check_text, composed
 from msbnlang.formats.writers import tables
-from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.variable import Variable
 
 
@@ -33,7 +34,7 @@ class NotedBuilder(NetworkBuilder):
         name = self.declare(variable, at)
         if note:
             if note not in self._decoded:
-                self._decoded[note] = notes.decode(note, VariableNote, at)
+                self._decoded[note] = notes.variable_note(note, at)
             self._notes[name] = self._decoded[note]
         return name
 
@@ -41,7 +42,7 @@ class NotedBuilder(NetworkBuilder):
         network = self.build(name, description, at)
         if not note and not self._notes:
             return network
-        whole = notes.decode(note, NetworkNote, at)
+        whole = notes.network_note(note, at)
         network = replace(
             network,
             name=composed(whole.name or network.name),
@@ -55,6 +56,7 @@ class NotedBuilder(NetworkBuilder):
         network = replace(
             network, nodes={n: nodes[n] for n in (*whole.order, *nodes) if n in nodes}
         )
+        network = _with_timeline(network, whole, at)
         return _with_learning(_with_subnets(network, whole, at), whole, at)
 
     def _renamed(self, network: Network) -> tuple[Network, dict[str, VariableNote]]:
@@ -63,41 +65,33 @@ class NotedBuilder(NetworkBuilder):
         for key, variable in network.variables.items():
             original = _original(variable, self._notes.get(key))
             names[key] = builder.declare(original, self.places[key])
+        states = {key: note.states for key, note in self._notes.items()}
         nodes = {
             name: Node(
                 builder.variables[name],
                 tuple(names[parent] for parent in network.nodes[key].parents),
                 network.nodes[key].table,
-                self._renamed_gate(key, names) if key in self.gates else None,
+                renamed(self.gates[key], key, names, states) if key in self.gates else None,
             )
             for key, name in names.items()
         }
         parts = {names[key]: note for key, note in self._notes.items()}
         return replace(network, nodes=nodes), parts
 
-    def _renamed_gate(self, name: str, names: Mapping[str, str]) -> Gate:
-        def original(variable: str, state: str) -> str:
-            return composed(self._notes.get(variable, VariableNote()).states.get(state, state))
-
-        gate = self.gates[name]
-        inputs = (
-            GateInput(names[i.parent], original(i.parent, i.state), i.strength) for i in gate.inputs
-        )
-        return replace(gate, on=original(name, gate.on), inputs=tuple(inputs))
-
 
 def _original(variable: Variable, note: VariableNote | None) -> Variable:
-    if note is None:
+    if note is None or note.traits is None:
         return variable
     # An editor shows the original name where it has room for one; that is no description.
     is_name = variable.description.split() == (note.name or "").split()
     shown = "" if is_name else variable.description
-    return Variable(
-        note.name or variable.name,
-        tuple(map(note.states.get, variable.states, variable.states)),
-        note.cuts if len(note.cuts) == len(variable.states) - 1 else (),
-        note.description or shown,
-        note.hidden,
+    traits = note.traits
+    return replace(
+        traits,
+        name=note.name or variable.name,
+        states=tuple(map(note.states.get, variable.states, variable.states)),
+        cuts=traits.cuts if len(traits.cuts) == len(variable.states) - 1 else (),
+        description=traits.description or shown,
     )
 
 
@@ -136,9 +130,9 @@ def _gate_behind(network: Network, chain: list[Node], gate: Gate) -> Node | None
     """The gate that these tables were written from, if they still are what it gives."""
     name = chain[-1].variable.name
     parents = (*chain[0].parents, *(parent for link in chain[1:] for parent in link.parents[1:]))
-    family = tables.family_of(network, Node(chain[-1].variable, parents))
+    family = tables.family_of(network, Node(chain[-1].variable, tuple(dict.fromkeys(parents))))
     try:
-        node = entries.gated(family, name, gate, None)
+        node = gated(family, name, gate, None)
     except InputError:
         return None
     table = tables.written_table(tables.family_of(family, node), name)
@@ -147,6 +141,18 @@ def _gate_behind(network: Network, chain: list[Node], gate: Gate) -> Node | None
     written = [link.table for link in chain]
     unchanged = len(written) == len(expected) and all(map(tables.same_table, written, expected))
     return node if unchanged else None
+
+
+def _with_timeline(network: Network, note: NetworkNote, at: object) -> Network:
+    try:
+        return entries.timed(network, note.timeline, at)
+    except InputError as error:
+        warn(error.diagnostics[0].message, "the network is read as one without earlier steps", at)
+        nodes = {
+            name: replace(node, variable=replace(node.variable, of=None, lag=0))
+            for name, node in network.nodes.items()
+        }
+        return replace(network, nodes=nodes)
 
 
 def _with_subnets(network: Network, note: NetworkNote, at: object) -> Network:

@@ -13,6 +13,7 @@ IDENTIFIER = "[A-Za-z][A-Za-z0-9_]*"
 
 _COMPARISONS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus_"}
 _COMPARISON = re.compile("|".join(map(re.escape, _COMPARISONS)))
+_LAG = re.compile(r"\[-(\d+)\]$")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Spelling:
         return bool(re.fullmatch(self.allowed, name)) and not refused
 
     def respelled(self, name: str, prefix: str) -> str:
+        name = _LAG.sub(r"_lag\1", name)
         spelled_out = _COMPARISON.sub(lambda found: _COMPARISONS[found[0]], name)
         letters = unicodedata.normalize("NFKD", spelled_out)
         unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -49,6 +51,8 @@ class Dialect:
     states: Spelling
     needs_parents_first: bool = False
     holds_descriptions: bool = False
+    holds_account: bool = False
+    """An object in memory keeps the account of learning. A file for another tool does not."""
 
 
 def safe_names(names: Iterable[str], spelling: Spelling, prefix: str) -> dict[str, str]:

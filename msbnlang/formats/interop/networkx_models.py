@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,12 @@ from msbnlang.diagnostics import Source, refuse
 from msbnlang.formats.document.json_text import laid_out, parse_json
 from msbnlang.formats.document.network_document import network_document, read_document
 from msbnlang.model.network import Network
+from msbnlang.model.variable import Variable
 
-_NODE_KEYS = ("table", "description", "cuts", "hidden", "gate", "support")
-_GRAPH_KEYS = ("description", "subnets", "hyperlinks", "max_degree", "max_interface", "learning")
+_NODE_KEYS = {"table", "gate", "support", *(field.name for field in fields(Variable))}
+_GRAPH_KEYS = (
+    "description", "subnets", "hyperlinks", "max_degree", "max_interface", "timeline", "learning",
+)  # fmt: skip
 _ORIGIN = Path("<networkx graph>")
 
 
@@ -49,10 +53,10 @@ def _variable(graph: Any, node: Any) -> dict[str, Any]:
         message = f"the edges into `{node}` are no longer the `parents` of its `table`"
         raise refuse(message, "set its `table` to None, or update both")
     return {
+        **{key: value for key, value in attributes.items() if key in _NODE_KEYS},
         "name": str(node),
         "states": [str(state) for state in attributes.get("states", ("no", "yes"))],
         "parents": [
             str(parent) for parent in (recorded if set(recorded) == set(parents) else parents)
         ],
-        **{key: attributes[key] for key in _NODE_KEYS if key in attributes},
     }

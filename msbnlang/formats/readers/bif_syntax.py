@@ -9,27 +9,30 @@ from typing import NamedTuple
 
 from msbnlang.diagnostics import Source, Span, refuse
 from msbnlang.formats.readers.builder import composed, unmodelled
-from msbnlang.formats.readers.scanner import Place, Scanner, blank_comments
+from msbnlang.formats.readers.scanner import Place, Scanner
 
-_QUOTED = r'"[^"]*+"'
+_QUOTED = r'"[^"\n]*+"'
 # A property runs to its semicolon, and may hold a stray quote or a web address.
-_PROPERTY_TEXT = r'property\b(?!\s*+[,{}|)])((?:[^;"]++|"[^"\n]*+"|")*+)(?:;|\Z)'
-_COMMENT = re.compile(
-    rf"{_QUOTED}|\b{_PROPERTY_TEXT}|(?P<comment>//[^\n]*+|/\*.*?(?:\*/|\Z))", re.DOTALL
+_PROPERTY_TEXT = rf'(?!\s*+[,{{}}|)])\b((?:[^;"]++|{_QUOTED}|")*+)'
+# Each branch starts with a plain character, which lets the search skip the rest quickly.
+_NO_SYNTAX = re.compile(
+    rf"{_QUOTED}|p(?<!\wp)roperty{_PROPERTY_TEXT}|//[^\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL
 )
-_TEXT = rf'(?:[^;"{{}}]++|{_QUOTED})*+'
+# Unicode keeps these three for a program's own use.
+_MASK = str.maketrans(";{}", "\ufdd0\ufdd1\ufdd2")
+_UNMASK = str.maketrans("\ufdd0\ufdd1\ufdd2", ";{}")
+_TEXT = r"[^;{}]*+"
 _HEADER = re.compile(rf"\s*+(network|variable|probability)\b({_TEXT})\{{", re.IGNORECASE)
 _ANY_BLOCK = "`network`, `variable` or `probability` and its `{`"
 # Any text may stand between blocks. One with a brace is likelier a block with a slip in it.
 _PROSE = re.compile(
     r"(?:\s*+(?!(?:network|variable|probability)\b)[^\n{}]++(?:\n|\Z))*+", re.IGNORECASE
 )
-_PROPERTY = re.compile(rf"\s*+{_PROPERTY_TEXT}", re.IGNORECASE)
+_PROPERTY = re.compile(rf"\s*+property{_PROPERTY_TEXT}(?:;|\Z)", re.IGNORECASE)
 _TYPE = re.compile(
     rf"\s*+type\s++discrete\s*+\[\s*+(\d{{1,9}})\s*+\]\s*+\{{({_TEXT})\}}\s*+;?", re.IGNORECASE
 )
 _OTHER_TYPE = re.compile(r"\s*+type\s++(continuous|decision|utility)\b", re.IGNORECASE)
-_ENTRY = re.compile(rf"({_TEXT});")
 _CLOSE = re.compile(r"\s*+\}(?:\s*+;)?")
 _NAME = re.compile(r'"([^"]*)"|([^\s,"]+)')
 # pgmpy writes a state such as `(0.1, 0.5]` bare, comma and all.
@@ -46,8 +49,8 @@ class BifBlock:
     states: list[str] | None = None
     entries: list[str] = field(default_factory=list)
     """The statements of a probability block, without their semicolons."""
-    starts: dict[int, int] = field(default_factory=dict)
-    """The offset of each entry that begins a run of them."""
+    start: int = 0
+    """The offset of the first."""
 
 
 class EntryPlace(NamedTuple):
@@ -58,13 +61,12 @@ class EntryPlace(NamedTuple):
 
     @property
     def span(self) -> Span:
-        first = max(start for start in self.block.starts if start <= self.position)
-        passed = sum(len(entry) + 1 for entry in self.block.entries[first : self.position])
-        return Place(self.block.place.source, self.block.starts[first] + passed).span
+        passed = sum(len(entry) + 1 for entry in self.block.entries[: self.position])
+        return Place(self.block.place.source, self.block.start + passed).span
 
 
 def parse_blocks(source: Source) -> list[BifBlock]:
-    scanner = Scanner(source, blank_comments(source.text, _COMMENT, ("//", "/*")))
+    scanner = Scanner(source, _syntax_of(source.text))
     blocks = []
     while scanner.take(_PROSE) and not scanner.at_end():
         blocks.append(_block(scanner))
@@ -73,31 +75,35 @@ def parse_blocks(source: Source) -> list[BifBlock]:
     return blocks
 
 
+def _syntax_of(text: str) -> str:
+    """With comments blanked, and each `;`, `{` and `}` masked that is only text. Offsets hold."""
+
+    def without_syntax(found: re.Match[str]) -> str:
+        line, newline, rest = found[0].partition("\n")
+        return " " * len(found[0]) if line[0] == "/" else line.translate(_MASK) + newline + rest
+
+    has_any = '"' in text or "/" in text or "property" in text
+    return _NO_SYNTAX.sub(without_syntax, text) if has_any else text
+
+
 def _block(scanner: Scanner) -> BifBlock:
     header = scanner.need(_HEADER, _ANY_BLOCK)
     block = BifBlock(header[1].lower(), header[2], Place(scanner.source, header.start(1)))
+    if block.kind == "probability":
+        block.start, end = scanner.offset, scanner.text.find("}", scanner.offset)
+        body = scanner.text[block.start : end if end >= 0 else None].partition("{")[0]
+        *block.entries, rest = body.split(";")
+        scanner.offset += len(body) - len(rest)
+        scanner.need(_CLOSE, "a row that ends in `;`, or `}`")
+        return block
     while not scanner.take(_CLOSE):
         if found := scanner.take(_PROPERTY):
             block.properties.append(found[1].strip())
-        elif block.kind == "probability":
-            block.starts[len(block.entries)] = scanner.offset
-            block.entries += _entries(scanner, is_first=not block.entries)
         elif block.kind == "variable" and block.states is None:
             block.states = _states(scanner, block)
         else:
             raise scanner.unexpected("`property` or `}`")
     return block
-
-
-def _entries(scanner: Scanner, is_first: bool) -> list[str]:
-    """The next one or, in the usual block that has nothing but rows, all of them at once."""
-    text, start = scanner.text, scanner.offset
-    if is_first and (end := text.rfind(";", start, max(text.find("}", start), 0))) >= 0:
-        rows = text[start:end]
-        if not ('"' in rows or "{" in rows or "property" in rows.lower()):
-            scanner.offset = end + 1
-            return rows.split(";")
-    return [scanner.need(_ENTRY, "a row that ends in `;`, or `}`")[1]]
 
 
 def _states(scanner: Scanner, block: BifBlock) -> list[str]:
@@ -114,7 +120,7 @@ def _states(scanner: Scanner, block: BifBlock) -> list[str]:
 
 def names(text: str, expected: int | None = None) -> list[str]:
     """Names set apart by commas or spaces. Where that gives too many, they hold some too."""
-    text = composed(text)
+    text = _spelled(text)
     found = text.replace(",", " ").split()
     if '"' in text:
         found = [quoted or bare for quoted, bare in _NAME.findall(text)]
@@ -125,8 +131,12 @@ def names(text: str, expected: int | None = None) -> list[str]:
     return found
 
 
+def _spelled(text: str) -> str:
+    return text if text.isascii() else composed(text.translate(_UNMASK))
+
+
 def title_name(block: BifBlock) -> str:
-    name = composed(block.title.strip())
+    name = _spelled(block.title.strip())
     return name[1:-1] if name.startswith('"') and name.endswith('"') else name
 
 
@@ -135,7 +145,7 @@ def family(block: BifBlock, known: Container[str]) -> list[str]:
     title = block.title.strip()
     if title.startswith("(") and title.endswith(")"):
         listed = _BAR.sub(lambda found: found[1] or ",", title[1:-1])
-        whole = [part.strip() for part in composed(listed).split(",")]
+        whole = [part.strip() for part in _spelled(listed).split(",")]
         if members := whole if all(part in known for part in whole) else names(listed):
             return members
     raise refuse("expected `probability ( CHILD | PARENTS )`", at=block.place)

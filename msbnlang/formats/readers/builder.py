@@ -5,20 +5,32 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.diagnostics import InputError, counted, refuse, suggest, warn
+from msbnlang.diagnostics import InputError, counted, listing, refuse, suggest, warn
 from msbnlang.model.graph import find_cycle
 from msbnlang.model.network import Gate, Network, Node
-from msbnlang.model.validity import ROW_TOLERANCE, control_character, rescaled, row_faults
+from msbnlang.model.validity import (
+    ROW_TOLERANCE,
+    checked_tables,
+    control_character,
+    rescaled,
+)
 from msbnlang.model.variable import Variable
+
+EDITORS_SLACK = 0.01
+"""How far from 1 a row may sum in a file that a graphical editor saved, as in pgmpy and bnlearn."""
+_ROUNDED_CELL = 0.0005
+"""In any file, each cell may have been rounded to three decimals."""
+_SINGLE_PRECISION = 1e-6
+"""A cell that was worked out as 1 less the others may be this far below 0."""
 
 
 class _GivenTable(NamedTuple):
@@ -40,6 +52,7 @@ class NetworkBuilder:
         self.gates: dict[str, Gate] = {}
         self._tables: dict[str, _GivenTable] = {}
         self._cells = 0
+        self.slack = ROW_TOLERANCE
 
     def declare(self, variable: Variable, at: object) -> str:
         """Returns the variable's name from here on."""
@@ -125,26 +138,21 @@ class NetworkBuilder:
         return Network(nodes, name=composed(name) or "network", description=description)
 
     def _checked_tables(self) -> dict[str, NDArray[np.float64]]:
-        """All the rows of one length together, since numpy checks many as fast as one."""
-        by_width: dict[int, dict[str, NDArray[np.float64]]] = {}
-        for name, given in self._tables.items():
-            by_width.setdefault(given.rows.shape[1], {})[name] = given.rows
-        checked = {}
-        for tables in by_width.values():
-            rows = np.concatenate(list(tables.values()))
-            if row_faults(rows):
-                raise next(self._row_errors())
-            rows, ends = rescaled(rows), accumulate(map(len, tables.values()), initial=0)
-            for name, (start, end) in zip(tables, pairwise(ends), strict=True):
-                checked[name] = rows[start:end]
-        return checked
-
-    def _row_errors(self) -> Iterator[InputError]:
-        way_out = f"each row must sum to 1, within {ROW_TOLERANCE}"
-        for name, (rows, at, row_at) in self._tables.items():
-            for row, reason in row_faults(rows).items():
-                place = row_at(row) if row_at else at
-                yield refuse(f"{self.row_name(name, row)} {reason}", way_out, place)
+        """A row that is off by no more than rounding explains is mended, with a warning."""
+        tables, faults = checked_tables({name: given.rows for name, given in self._tables.items()})
+        for name, row, reason in faults:
+            rows, at, row_at = self._tables[name]
+            cells = rows[row : row + 1]
+            slack = min(max(self.slack, _ROUNDED_CELL * cells.size), EDITORS_SLACK)
+            if not (cells.min() >= -_SINGLE_PRECISION and round(abs(cells.sum() - 1), 12) <= slack):
+                message = f"{self.row_name(name, row)} {reason}"
+                way_out = f"each row must sum to 1, within {slack:.2g}"
+                raise refuse(message, way_out, row_at(row) if row_at else at)
+            tables[name][row] = rescaled(cells.clip(0))
+        if mended := list(dict.fromkeys(name for name, _, _ in faults)):
+            message = f"rows of {listing(mended)} are off by a rounding error, and are scaled to 1"
+            warn(message, at=self._tables[mended[0]].at)
+        return tables
 
 
 def check_variable(variable: Variable, at: object) -> None:
@@ -152,7 +160,7 @@ def check_variable(variable: Variable, at: object) -> None:
     check_text("".join((name, *states, variable.description)), "this variable", at)
     if not name:
         raise refuse("this variable has no name", at=at)
-    if not states or not all(states):
+    if not (states or variable.measured) or not all(states):
         raise refuse(f"`{name}` has {'a state with no name' if states else 'no states'}", at=at)
     limits.STATES.enforce(len(states), f"`{name}`", at=at)
     refuse_repeats(states, f"the states of `{name}`", at)

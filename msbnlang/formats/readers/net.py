@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from msbnlang.diagnostics import Source, listing, refuse, warn
-from msbnlang.formats.exchange.notes import PROPERTY
+from msbnlang.formats.exchange.notes import joined
 from msbnlang.formats.exchange.restoring import NotedBuilder
 from msbnlang.formats.readers.builder import first_description, prose, unmodelled
 from msbnlang.formats.readers.numerals import number, numbers
@@ -83,7 +83,7 @@ def read_net(source: Source) -> Network:
     )
     builder = NotedBuilder()
     for node in nodes:
-        builder.declare_noted(_variable(node), node.text(PROPERTY), node.place)
+        builder.declare_noted(_variable(node), joined(node.text), node.place)
     saved_by_hugin = any(key.startswith("HR_") for key in heading.attributes)
     weighted = [block.names[0] for block in potentials if _define(builder, block, saved_by_hugin)]
     if weighted:
@@ -91,7 +91,7 @@ def read_net(source: Source) -> Network:
         warn(message, at=source.path)
     name = heading.text("name") or "".join(heading.names)
     description = prose(heading.text("HR_Desc"))
-    return builder.restore(name, description, heading.text(PROPERTY), heading.place)
+    return builder.restore(name, description, joined(heading.text), heading.place)
 
 
 def _parse(scanner: Scanner) -> tuple[_Block, list[_Block], list[_Block]]:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import chain
 
 import msgspec
 import numpy as np
@@ -27,26 +26,27 @@ def number(word: str, at: object) -> float:
 def numbers(text: str, at: object) -> NDArray[np.float64]:
     """Those that white space sets apart."""
     if "," not in text:
-        try:
-            return _array(_decode_list(f"[{text.replace(' ', ',')}]"))
-        except msgspec.DecodeError:
-            pass
-    words = text.split()
-    try:
-        return _array(list(map(float, words)))
-    except ValueError:
-        return _array([number(word, at) for word in words])
+        with suppress(msgspec.DecodeError):
+            return as_array(_decode_list(f"[{text.replace(' ', ',')}]"))
+    return as_array(_floats(text.split(), at))
 
 
-def plain_rows(texts: Sequence[str], columns: int) -> NDArray[np.float64] | None:
-    """A row from each text, if all of them are that many numbers with commas between."""
+def number_rows(texts: Sequence[str], at: Callable[[int], object]) -> list[list[float]]:
+    """A row from each text, in which commas or white space set the numbers apart."""
     with suppress(msgspec.DecodeError):
-        rows = _decode_rows(f"[[{'],['.join(texts)}]]")
-        if len(rows) == len(texts) and set(map(len, rows)) == {columns}:
-            return _array(list(chain.from_iterable(rows))).reshape(-1, columns)
-    return None
+        if len(rows := _decode_rows(f"[[{'],['.join(texts)}]]")) == len(texts):
+            return rows
+    words = (text.replace(",", " ").split() for text in texts)
+    return [_floats(row, at(index)) for index, row in enumerate(words)]
 
 
-def _array(values: list[float]) -> NDArray[np.float64]:
+def _floats(words: list[str], at: object) -> list[float]:
+    try:
+        return list(map(float, words))
+    except ValueError:
+        return [number(word, at) for word in words]
+
+
+def as_array(values: list[float]) -> NDArray[np.float64]:
     # Half the time that numpy takes to read a list.
     return np.frombuffer(struct.pack(f"{len(values)}d", *values))

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+from msbnlang import limits
 from msbnlang.diagnostics import InputError, Source, Span, refuse
+from msbnlang.files import read_source
+from msbnlang.model.network import Network
 
+_STRAY = "\N{REPLACEMENT CHARACTER}"
 _SPACE = re.compile(r"\s*")
 _NEXT_WORD = re.compile(r"\S{1,30}")
 
@@ -53,6 +58,22 @@ class Scanner:
         found = f"`{word[0]}`" if word else "the end of the file"
         at = Place(self.source, word.start()) if word else self.place
         return refuse(f"expected {expected}, found {found}", at=at)
+
+
+def read_text(path: Path, parse: Callable[[Source], Network]) -> Network:
+    """A byte that is no UTF-8 may stand in a comment or a description, but in no name."""
+    source = read_source(path, limits.MODEL_BYTES, errors="replace")
+    try:
+        network = parse(source)
+    except InputError as error:
+        if _STRAY in error.diagnostics[0].message:
+            read_source(path, limits.MODEL_BYTES)  # Says that the encoding is at fault, if it is.
+        raise
+    if _STRAY in source.text and any(
+        _STRAY in name for v in network.variables.values() for name in (v.name, *v.states)
+    ):
+        read_source(path, limits.MODEL_BYTES)
+    return network
 
 
 def blank_comments(text: str, pattern: re.Pattern[str], openers: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from msbnlang.diagnostics import refuse, suggest, warn
 from msbnlang.formats.exchange.notes import PROPERTY
 from msbnlang.formats.exchange.restoring import NotedBuilder
 from msbnlang.formats.readers.builder import (
+    EDITORS_SLACK,
     NetworkBuilder,
     composed,
     first_description,
@@ -40,6 +41,8 @@ def read_xdsl(path: Path) -> Network:
     nodes = root.child("nodes").children()
     shown = {node.get("id"): node for node in root.children("extensions/genie//node")}
     builder = NotedBuilder()
+    if any(genie.get("app").startswith("GeNIe") for genie in root.children("extensions/genie")):
+        builder.slack = EDITORS_SLACK
     names = [
         builder.declare_noted(_variable(node, shown.get(node.get("id"))), _note(node), node)
         for node in nodes

@@ -229,7 +229,9 @@ def _atoms(pieces: Sequence[Piece]) -> list[Atom]:
 
 
 def _space(before: Atom | None, after: Atom) -> str:
-    if before is None or before.text in ("{", "[", "(") or after.text[0] in ":(}])":
+    if before is None or before.text in ("{", "[", "(") or after.text[0] in ":}])":
+        return ""
+    if after.text[0] == "(" and before.text[-1] != ",":
         return ""
     if before.text == ".." or after.text == "..":
         return " " * (before.text[-1] == after.text[0])  # `1. .. 2` must not become `1...2`

@@ -29,7 +29,7 @@ def check_size(network: Network) -> None:
 
 def _written_cells(network: Network, name: str) -> int:
     node = network.nodes[name]
-    if node.gate is None:
+    if node.gate is None or node.table is not None:
         return 0 if node.table is None else node.table.size
     cells = math.prod(network.family_shape(name))
     return cells if cells <= _MOST_CELLS_OF_A_WRITTEN_GATE else 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -26,3 +27,8 @@ def _environment() -> jinja2.Environment:
 def render_template(template: str, /, **values: Any) -> str:
     """Names that end in `html.j2`, `svg.j2` or `xml.j2` escape markup by themselves."""
     return _environment().get_template(template).render(values)
+
+
+def stream_template(template: str, /, **values: Any) -> Iterator[bytes]:
+    """The same text a piece at a time, for what is too long to hold."""
+    return map(str.encode, _environment().get_template(template).generate(values))

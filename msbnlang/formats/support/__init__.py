@@ -1,1 +1,0 @@
-"""Former places of some modules, until their importers have moved."""

@@ -1,1 +1,0 @@
-from msbnlang.formats.readers.builder import *  # noqa: F403

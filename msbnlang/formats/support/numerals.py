@@ -1,1 +1,0 @@
-from msbnlang.formats.readers.numerals import *  # noqa: F403

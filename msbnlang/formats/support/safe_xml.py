@@ -1,1 +1,0 @@
-from msbnlang.formats.readers.safe_xml import *  # noqa: F403

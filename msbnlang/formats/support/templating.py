@@ -1,1 +1,0 @@
-from msbnlang.formats.writers.templating import *  # noqa: F403
