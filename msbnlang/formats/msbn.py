@@ -10,8 +10,8 @@ from msbnlang.formats import Files, Format
 from msbnlang.formats.document.entries import bounds_entry
 from msbnlang.formats.writers.spec_layout import Atom, Brackets, Item, Numerals, Piece, laid_out
 from msbnlang.formats.writers.tables import check_size, rows_of
-from msbnlang.model.gates import TIMED, on_state
-from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.gate_text import gate_text
+from msbnlang.model.network import Network, Node
 from msbnlang.model.run import Run
 from msbnlang.model.spelling import quote, spell_name, spell_state, spell_variable
 from msbnlang.model.variable import Variable
@@ -67,40 +67,18 @@ def _definition(network: Network, node: Node) -> Item:
     name = spell_variable(node.variable.name)
     parents = _listed([spell_variable(parent) for parent in node.parents])
     if gate := node.gate:
-        on = [] if gate.on == on_state(node.variable) else [spell_state(gate.on), "when"]
-        arguments = _group("()", _arguments(network, node, gate))
-        return Item([*_words("cpt", name, "=", *on, gate.kind), arguments])
-    if (table := node.table) is None:
+        head, arguments = gate_text(gate, node.variable, network.variables)
+        return Item([*_words("cpt", name, "=", head), _group("()", arguments)])
+    if node.table is None:
         return Item([*parents, *_words("->", name)] if parents else _words(name))
     if not parents:
-        return Item([*_words("cpt", name, "="), _numbers(table[0].tolist())])
+        return Item([*_words("cpt", name, "="), _numbers(node.table[0].tolist())])
     states = (map(spell_state, network.variables[parent].states) for parent in node.parents)
     rows = (
         Item([_group("()", label) if len(label) > 1 else Atom(label[0]), Atom(":"), _numbers(row)])
-        for label, row in zip(product(*states), rows_of(table), strict=True)
+        for label, row in zip(product(*states), rows_of(node.table), strict=True)
     )
     return _block([*_words("cpt", name, "|"), *parents], rows)
-
-
-def _arguments(network: Network, node: Node, gate: Gate) -> list[str]:
-    def condition(parent: str, state: str) -> str:
-        usual = state == on_state(network.variables[parent])
-        return spell_variable(parent) + ("" if usual else f" = {spell_state(state)}")
-
-    def spelled(item: GateInput) -> str:
-        conditions = ", ".join(condition(*pair) for pair in item.conditions)
-        strength = f": {_number(item.strength)}" if gate.kind in ("noisy_or", "logistic") else ""
-        return (f"({conditions})" if item.together else conditions) + strength
-
-    if gate.kind in TIMED:
-        return [f"{key}: {_number(getattr(gate, key))}" for key in TIMED[gate.kind]]
-    first = [str(gate.count)] if gate.kind == "atleast" else []
-    if len(gate.base) == 2:
-        first = [f"base: {_number(gate.base[node.variable.states.index(gate.on)])}"]
-    elif gate.base:
-        first = [f"base: [{', '.join(map(_number, gate.base))}]"]
-    leak = [f"leak: {_number(gate.leak)}"] if gate.leak else []
-    return [*first, *map(spelled, gate.inputs), *leak]
 
 
 def _number(value: float) -> str:
