@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from msbnlang.diagnostics import refuse
-from msbnlang.learning.summary import summary
+from msbnlang.learning.results.summary import summary
 from msbnlang.model.network import Network
 from msbnlang.model.table import Table
 from msbnlang.settings.references import NetworkReference, TableReference
@@ -22,7 +22,8 @@ def fit(
     seed: Seed = 0,
 ) -> Network:
     """Estimate every table by EM. Gates stay as written, and written tables serve as priors."""
-    from msbnlang.learning.fitting import TableSettings, fit_network
+    from msbnlang.learning.pipeline import fit_network
+    from msbnlang.learning.problem.settings import Settings
     from msbnlang.learning.problem.statement import Problem
 
     if not network.nodes:
@@ -30,4 +31,4 @@ def fit(
     problem = Problem(
         data, network.variables, network.sectioning, network, keeps_structure=True, seed=seed
     )
-    return fit_network(problem, TableSettings(unless_auto(smoothing), prior_rows, seed))
+    return fit_network(problem, Settings(unless_auto(smoothing), prior_rows))

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from msbnlang import limits
 from msbnlang.diagnostics import listing, refuse
-from msbnlang.learning import selection
-from msbnlang.learning.summary import summary
+from msbnlang.learning.problem import selection
+from msbnlang.learning.results.summary import summary
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.network import Network
 from msbnlang.model.sectioning import Sectioning
@@ -136,8 +136,8 @@ def learn(
     ] = "auto",
 ) -> Network:
     """Learn arcs and tables by Ex-SEM, within the constraints and subnets."""
-    from msbnlang.learning.fitting import TableSettings
-    from msbnlang.learning.learner import Learner
+    from msbnlang.learning.pipeline import learn_network
+    from msbnlang.learning.problem.settings import Settings
     from msbnlang.learning.problem.statement import Problem
 
     declared, written = declared_variables or {}, start.variables if start else {}
@@ -160,8 +160,15 @@ def learn(
         lags=None if isinstance(lags, str) else lags,
         seed=seed,
     )
-    settings = TableSettings(unless_auto(smoothing), prior_rows, seed)
-    learner = Learner(
-        settings, method, search, score, unless_auto(alpha), order, max_parents, restarts
+    settings = Settings(
+        unless_auto(smoothing),
+        prior_rows,
+        method,
+        search,
+        score,
+        unless_auto(alpha),
+        order,
+        max_parents,
+        restarts,
     )
-    return learner.learn(problem, bootstrap)
+    return learn_network(problem, settings, bootstrap)

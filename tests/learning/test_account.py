@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msbnlang import compare, learn, sample
-from msbnlang.learning.summary import summary
+from msbnlang.learning.results.summary import summary
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.comparison import compelled_arcs, shd
 from msbnlang.model.learning import Changes

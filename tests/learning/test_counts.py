@@ -10,18 +10,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import sample
-from msbnlang.learning import expectation, holes
-from msbnlang.learning.averaging import average_tables
-from msbnlang.learning.completions import Drawn, Enumerated
-from msbnlang.learning.em import ParameterEM
-from msbnlang.learning.enumeration import Enumeration
-from msbnlang.learning.frame import Frame
-from msbnlang.learning.gamma import log_gamma
-from msbnlang.learning.hill import NO_MOVES, hill_climb
-from msbnlang.learning.layout import graph_of
-from msbnlang.learning.rules import Space
-from msbnlang.learning.scoring import Scoring
-from msbnlang.learning.smoothing import Smoothing
+from msbnlang.learning.kernels.gamma import log_gamma
+from msbnlang.learning.parameters import expectation, holes
+from msbnlang.learning.parameters.averaging import average_tables
+from msbnlang.learning.parameters.completions import Drawn, Enumerated
+from msbnlang.learning.parameters.em import em_steps
+from msbnlang.learning.parameters.enumeration import Enumeration, count_seen
+from msbnlang.learning.parameters.observations import Observations
+from msbnlang.learning.parameters.smoothing import table_prior
+from msbnlang.learning.problem.domain import Domain
+from msbnlang.learning.problem.layout import graph_of
+from msbnlang.learning.problem.search_space import SearchSpace
+from msbnlang.learning.problem.settings import Settings
+from msbnlang.learning.structure.hill_climbing import evaluate
+from msbnlang.learning.structure.statistics import statistics_of
+from msbnlang.learning.structure.task import Task
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.network import Network, Node
 from tests.learning import support
@@ -35,9 +38,9 @@ class Case:
         self.table = sample(self.network, rows=rows, missing=missing, seed=seed)
         if weights:
             self.table = replace(self.table, weights=np.resize(np.array(weights, float), rows))
-        self.frame = Frame(self.network)
-        self.rows, self.layout = self.frame.rows(self.table), self.frame.written_layout()
-        self.log_tables = np.log(np.concatenate([n.table.ravel() for n in self.frame.nodes]))
+        self.domain = Domain(self.network)
+        self.rows, self.layout = self.domain.rows(self.table), self.domain.written_layout()
+        self.log_tables = np.log(np.concatenate([n.table.ravel() for n in self.domain.nodes]))
         self.counts, self.log_likelihood = support.expected_joint_counts(self.network, self.table)
         self.random = np.random.default_rng(seed)
 
@@ -45,18 +48,18 @@ class Case:
         return support.family_counts(self.counts, self.network.nodes, members)
 
     def flat_counts(self):
-        families = ((*node.parents, node.variable.name) for node in self.frame.nodes)
+        families = ((*node.parents, node.variable.name) for node in self.domain.nodes)
         return np.concatenate([self.family(members).ravel() for members in families])
 
-    def scores(self, completions, score, parents):
-        completed = completions.complete(self.layout, self.log_tables)
-        scoring = Scoring(
-            Space(self.frame, Constraints(), None),
-            Smoothing(self.frame, self.rows, 0),
-            completions.sample(completed),
-        )
-        scorer = scoring.scorer(score, np.zeros((len(parents), len(parents))))
-        return hill_climb(scorer, graph_of(parents, 17), NO_MOVES).scores
+    def scores(self, completer, score, parents):
+        anything = np.ones((len(parents), len(parents)), np.bool_)
+        space = SearchSpace(self.domain, Constraints(), None, anything)
+        settings = Settings(None, 0, search="hill" if completer is Enumerated else "order")
+        task = Task(Observations(self.domain, self.rows, 0), space, (), settings)
+        assert isinstance(task.completer, completer)
+        completed = task.completer.complete(self.layout, self.log_tables, None, self.random)
+        scorer = statistics_of(task, completed).scorer_with(score, np.zeros(anything.shape))
+        return evaluate(scorer, graph_of(parents, 17)).scores
 
 
 @pytest.mark.parametrize("most_completions", [243, 4], ids=["enumerated", "propagated"])
@@ -74,7 +77,7 @@ def test_expected_counts_and_likelihood_are_exact(most_completions, seed, missin
 @given(SEEDS)
 def test_bic_of_another_graph_on_expected_counts_is_exact(seed):
     case, other = Case(seed, 0.3), support.random_network(seed + 1)
-    scores = case.scores(Enumerated(case.rows), "bic", Frame(other).parents)
+    scores = case.scores(Enumerated, "bic", Domain(other).parents)
     assert scores.sum() == pytest.approx(support.bic(case.counts, case.network.nodes, other.arcs))
 
 
@@ -82,16 +85,16 @@ def test_bic_of_another_graph_on_expected_counts_is_exact(seed):
 def test_bit_sets_and_row_scans_count_weighted_rows_exactly(seed, weights, most_states):
     case = Case(seed, 0, rows=150, weights=weights, size=4, most_states=most_states)
     parents = [list(range(child)) for child in range(4)]
-    arcs = [(case.frame.names[p], case.frame.names[c]) for c in range(4) for p in parents[c]]
+    arcs = [(case.domain.names[p], case.domain.names[c]) for c in range(4) for p in parents[c]]
     expected = support.bic(case.counts, case.network.nodes, arcs)
-    scores = case.scores(Drawn(case.rows, 1, case.random), "bic", parents)
+    scores = case.scores(Drawn, "bic", parents)
     assert scores.sum() == pytest.approx(expected)
 
 
 def test_counts_add_up_across_tiles():
     case = Case(1, 0, rows=30_000, size=16, most_states=2)
     case.rows = replace(case.rows, weights=case.rows.weights * 31)
-    scores = case.scores(Drawn(case.rows, 1, case.random), "bic", case.frame.parents)
+    scores = case.scores(Drawn, "bic", case.domain.parents)
     expected = support.bic(case.counts * 31, case.network.nodes, case.network.arcs)
     assert scores.sum() == pytest.approx(expected)
 
@@ -111,9 +114,8 @@ def chance_of_the_sequence(counts, pseudo_counts):
 @given(SEEDS)
 def test_k2_and_bd_are_marginal_likelihoods(seed):
     case = Case(seed, 0)
-    drawn = Drawn(case.rows, 1, case.random)
-    k2, bd = (case.scores(drawn, score, case.frame.parents) for score in ("k2", "bd"))
-    for at, node in enumerate(case.frame.nodes):
+    k2, bd = (case.scores(Drawn, score, case.domain.parents) for score in ("k2", "bd"))
+    for at, node in enumerate(case.domain.nodes):
         counts = case.family((*node.parents, node.variable.name))
         states, seen_rows = counts.shape[1], counts.any(axis=1).sum()
         sharp = [2 / math.sqrt(seen_rows) / states] * states
@@ -127,10 +129,10 @@ def test_k2_and_bd_are_marginal_likelihoods(seed):
 @pytest.mark.parametrize(("size", "missing"), [(5, 0.3), (11, 0.8)], ids=["exact", "gibbs"])
 def test_drawn_completions_average_to_the_expected_counts(size, missing):
     case = Case(3, missing, rows=30, size=size)
-    drawn, names = Drawn(case.rows, 4096, case.random), case.frame.names
-    total, repeats = 0.0, 300
+    drawn, names = Drawn(case.rows), case.domain.names
+    total, repeats, completed = 0.0, 300, None
     for _ in range(repeats):
-        completed = drawn.complete(case.layout, case.log_tables)
+        completed = drawn.complete(case.layout, case.log_tables, completed, case.random)
         counts = np.zeros(case.rows.states[:3])
         np.add.at(counts, tuple(completed.columns[:3]), completed.weights)
         total += counts.reshape(-1, counts.shape[-1])
@@ -151,10 +153,10 @@ def test_long_products_are_rescaled_without_loss():
     hub = Node(support.flag("Hub"), (), np.array([[0.5, 0.5]]))
     table = np.array([[0.001, 0.999], [0.00101, 0.99899]])
     nodes = {f"S{n}": Node(support.flag(f"S{n}"), ("Hub",), table) for n in range(200)}
-    frame = Frame(Network({"Hub": hub, **nodes}))
-    rows = frame.rows(support.records(["Hub", *nodes], {"?" + "0" * 200: 1}))
-    log_tables = np.log(np.concatenate([node.table.ravel() for node in frame.nodes]))
-    counts, log_likelihood = Enumeration(frame.written_layout(), rows, 64).expect(log_tables)
+    domain = Domain(Network({"Hub": hub, **nodes}))
+    rows = domain.rows(support.records(["Hub", *nodes], {"?" + "0" * 200: 1}))
+    log_tables = np.log(np.concatenate([node.table.ravel() for node in domain.nodes]))
+    counts, log_likelihood = Enumeration(domain.written_layout(), rows, 64).expect(log_tables)
     assert counts[1] / counts[0] == pytest.approx(1.01**200)
     assert log_likelihood == pytest.approx(200 * math.log(0.001) + math.log((1 + 1.01**200) / 2))
 
@@ -183,9 +185,9 @@ def averaged_table(counts, own):
 @given(SEEDS)
 def test_auto_smoothing_is_the_posterior_mean_over_its_priors(seed):
     case = Case(seed, 0, rows=25)
-    shares, tables = Smoothing(case.frame, case.rows, 0).shares, np.zeros(case.layout.cells)
+    shares, tables = Observations(case.domain, case.rows, 0).shares, np.zeros(case.layout.cells)
     average_tables(case.layout, case.flat_counts(), shares, case.layout.row_counts > 1, tables)
-    for at, node in enumerate(case.frame.nodes):
+    for at, node in enumerate(case.domain.nodes):
         if node.parents:
             name = node.variable.name
             counts = case.family((*node.parents, name)).reshape(case.network.family_shape(name))
@@ -196,8 +198,10 @@ def test_auto_smoothing_is_the_posterior_mean_over_its_priors(seed):
 @given(SEEDS, st.sampled_from([0.1, 0.5, 0.9]))
 def test_em_never_lowers_its_objective(seed, missing):
     case = Case(seed, missing)
-    em = ParameterEM(case.layout, Smoothing(case.frame, case.rows, 2), case.random)
-    objectives = [step.objective for step in islice(em.steps(em.first_counts(), em.prior), 15)]
+    prior = table_prior(Observations(case.domain, case.rows, 2), case.layout)
+    e_step = expectation.Expectation(case.layout, case.rows, math.inf, case.random)
+    steps = em_steps(e_step, prior, count_seen(case.layout, case.rows))
+    objectives = [step.objective for step in islice(steps, 15)]
     assert all(later >= earlier - 1e-9 for earlier, later in pairwise(objectives))
 
 

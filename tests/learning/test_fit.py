@@ -7,8 +7,9 @@ import pytest
 
 from msbnlang import fit, learn, query, sample
 from msbnlang.diagnostics import InputError, InputWarning
-from msbnlang.learning import em, expectation
-from msbnlang.learning.summary import summary
+from msbnlang.learning import tuning
+from msbnlang.learning.parameters import expectation
+from msbnlang.learning.results.summary import summary
 from msbnlang.model.network import Gate, GateInput, Network, Node
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
@@ -137,7 +138,7 @@ def test_rows_too_costly_for_exact_inference_are_sampled_and_it_is_said(monkeypa
     truth = support.random_network(2, size=14)
     log, bare = sample(truth, rows=1500, missing=0.5), structure(truth.variables, truth.arcs)
     exact = fit(bare, log)
-    monkeypatch.setattr(em, "_MOST_WORK", 0)
+    monkeypatch.setattr(tuning, "MOST_WORK", 0)
     monkeypatch.setattr(expectation, "_WORK_OF_SAMPLING_A_ROW", 0)
     sampled = fit(bare, log)
     assert exact.learning.exact

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import msbnlang
 from msbnlang import generate, learn, query, sample
 from msbnlang.diagnostics import InputError, InputWarning
-from msbnlang.learning import schedule
+from msbnlang.learning import tuning
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.comparison import shd
 from msbnlang.model.graph import find_cycle, parents_first
@@ -308,7 +308,7 @@ def test_alarm_is_learned_back(shared):
 
 
 def test_many_rows_are_learned_after_a_pilot_on_some(monkeypatch):
-    monkeypatch.setattr(schedule, "_MOST_ROWS_UNPILOTED", 300)
+    monkeypatch.setattr(tuning, "MOST_ROWS_UNPILOTED", 300)
     truth = support.random_network(3, size=8)
     found = learn(sample(truth, rows=20_000, missing=0.1), experts=[expert("e", truth.arcs)])
     assert found.learning.rows == 20_000

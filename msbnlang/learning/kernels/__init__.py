@@ -1,1 +1,1 @@
-"""Compiled arithmetic that knows nothing of learning: hashes, bit sets, counts and log-gamma."""
+"""Compiled arithmetic that knows nothing of learning."""

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang import limits
+from msbnlang.diagnostics import refuse
 from msbnlang.learning.arrays import Flags, Floats, Ints
-from msbnlang.learning.layout import Graph, Layout, graph_of, parent_lists
-from msbnlang.learning.rows import Rows, distinct_rows
+from msbnlang.learning.problem.layout import Graph, TableLayout, graph_of, parent_lists
+from msbnlang.learning.problem.rows import Rows, distinct_rows
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node
 from msbnlang.model.table import Table, aligned
@@ -22,9 +23,16 @@ _MOST_GATE_CELLS = 2**14
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Domain:
     network: Network
     """Every variable, with its written parents and table or gate, if any."""
+
+    @cached_property
+    def gates(self) -> set[str]:
+        """The variables whose distribution is given, and stays."""
+        return {
+            name for name, node in self.network.nodes.items() if node.gate and node.table is None
+        }
 
     @cached_property
     def nodes(self) -> Sequence[Node]:
@@ -33,7 +41,7 @@ class Frame:
         small = {
             name: Node(node.variable, node.parents, table_of(network, name))
             for name, node in network.nodes.items()
-            if node.gate and math.prod(network.family_shape(name)) <= _MOST_GATE_CELLS
+            if name in self.gates and math.prod(network.family_shape(name)) <= _MOST_GATE_CELLS
         }
         nodes = expand_gates(Network({**network.nodes, **small})).nodes
         return [nodes[name] for name in sorted(nodes)]
@@ -64,17 +72,18 @@ class Frame:
 
     @cached_property
     def gated(self) -> Flags:
-        gates = {name for name, node in self.network.nodes.items() if node.gate}
-        return self.helpers | [name in gates for name in self.names]
+        return self.helpers | [name in self.gates for name in self.names]
 
     @cached_property
     def tables(self) -> Mapping[int, Floats]:
         return {at: node.table for at, node in enumerate(self.nodes) if node.table is not None}
 
     def rows(self, table: Table) -> Rows:
+        if not len(table) or (table.weights is not None and not table.weights.any()):
+            raise refuse("there are no rows to learn from", "add records below the header")
         return distinct_rows(aligned(table, self.network.variables), self.variables)
 
-    def written_layout(self) -> Layout:
+    def written_layout(self) -> TableLayout:
         sizes = [
             math.prod(map(int, self.states[[*own, child]]))
             for child, own in enumerate(self.parents)
@@ -83,23 +92,23 @@ class Frame:
             help = "give it fewer parents, or write it as a gate"
             limits.TABLE_CELLS.enforce(size, f"the table of `{name}`", help)
         limits.NETWORK_CELLS.enforce(sum(sizes), "this network", "give its variables fewer parents")
-        return Layout(graph_of(self.parents), self.states)
+        return TableLayout(graph_of(self.parents), self.states)
 
-    def layout(self, graph: Graph) -> Layout:
+    def layout(self, graph: Graph) -> TableLayout:
         """With parents as they were written or, in a family that has changed, by name."""
         found = map(sorted, parent_lists(graph))
         parents = [
             written if sorted(written) == own else own
             for written, own in zip(self.parents, found, strict=True)
         ]
-        return Layout(graph_of(parents), self.states)
+        return TableLayout(graph_of(parents), self.states)
 
-    def standing_tables(self, layout: Layout) -> dict[int, Floats]:
+    def standing_tables(self, layout: TableLayout) -> dict[int, Floats]:
         """The written tables, gates included, whose families are still the same."""
         parents = parent_lists(layout.graph) if self.tables else []
         return {at: table for at, table in self.tables.items() if parents[at] == self.parents[at]}
 
-    def filled(self, layout: Layout, tables: Floats, counts: Floats) -> Network:
+    def filled(self, layout: TableLayout, tables: Floats, counts: Floats) -> Network:
         """The network with these parents and tables, and its gates as they were."""
         support = layout.row_totals(counts)
         ends, parents = layout.row_counts.cumsum().tolist(), parent_lists(layout.graph)
@@ -113,5 +122,8 @@ class Frame:
         nodes = self.network.nodes
         return replace(
             self.network,
-            nodes={n: node if node.gate else estimated(node.variable) for n, node in nodes.items()},
+            nodes={
+                n: node if n in self.gates else estimated(node.variable)
+                for n, node in nodes.items()
+            },
         )

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.experts import Opinion
-from msbnlang.learning.hill import Climb
-from msbnlang.learning.layout import arc_matrix, descendant_matrix
+from msbnlang.learning.experts.opinions import Opinion
+from msbnlang.learning.problem.layout import arc_matrix, descendant_matrix
+from msbnlang.learning.structure.hill_climbing import Climb
 
 _SURE_APART, _SURE_JOINED = -4.0, 5.0
 _SKILLS = np.linspace(0, 0.95, 20)
@@ -22,7 +22,7 @@ _SKILLS = np.linspace(0, 0.95, 20)
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class PairEvidence:
     bayes_factors: Floats
     """For each pair's being joined."""
     overcharges: Floats
@@ -49,7 +49,7 @@ class Trust:
         return self.listed_share * (1 - self.if_listed) / (1 - self.overall)
 
 
-def weigh_pairs(alone: Climb, allowed: Flags) -> Evidence:
+def weigh_pairs(alone: Climb, allowed: Flags) -> PairEvidence:
     """From the graph learned without experts, and what each arc would gain there."""
     arcs = arc_matrix(alone.graph)
     gains = np.where(allowed & ~descendant_matrix(alone.graph), alone.gains, -math.inf)
@@ -58,10 +58,10 @@ def weigh_pairs(alone: Climb, allowed: Flags) -> Evidence:
     log_factors = np.clip(np.maximum(gains, gains.T), _SURE_APART, _SURE_JOINED)
     possible = np.triu(allowed | allowed.T)
     density = min(max(arcs.sum(), len(arcs)) / max(possible.sum(), 1), 0.5)
-    return Evidence(np.exp(log_factors), overcharges(alone), possible, density)
+    return PairEvidence(np.exp(log_factors), overcharges(alone), possible, density)
 
 
-def judge(opinion: Opinion, evidence: Evidence) -> Trust:
+def judge(opinion: Opinion, evidence: PairEvidence) -> Trust:
     listed = evidence.bayes_factors[opinion.listed & evidence.possible]
     silent = evidence.bayes_factors[opinion.silent & evidence.possible]
     chance = share_joined(np.concatenate([listed, silent]), evidence.density)

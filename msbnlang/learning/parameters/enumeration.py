@@ -9,20 +9,20 @@ import numpy as np
 
 from msbnlang.compiled import kernel
 from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
-from msbnlang.learning.holes import (
+from msbnlang.learning.parameters.holes import (
     FAMILIES,
     ROWS,
     Group,
     Tile,
-    gather,
+    joint_chances,
     lay_out,
     locate,
     new_group,
+    take_group,
     tiles,
-    weigh,
 )
-from msbnlang.learning.layout import Families, Layout
-from msbnlang.learning.rows import Rows, chunks
+from msbnlang.learning.problem.layout import FamilyIndex, TableLayout
+from msbnlang.learning.problem.rows import Rows, chunks
 
 _ROWS_AT_ONCE, _ROWS_IN_CACHE = 2**14, 512
 _NO_CELL = -(2**40)
@@ -32,7 +32,7 @@ _LANES = 4
 class Enumeration:
     """Exact expected counts of the rows whose groups of holes are all small."""
 
-    def __init__(self, layout: Layout, rows: Rows, most_completions: int) -> None:
+    def __init__(self, layout: TableLayout, rows: Rows, most_completions: int) -> None:
         self._families, self._rows = layout.families, rows
         self._group = new_group(layout.families, most_completions, whole=True)
         self.wide = np.zeros(len(rows), np.bool_)
@@ -55,7 +55,7 @@ class Enumeration:
         return counts, log_likelihood
 
 
-def count_seen(layout: Layout, rows: Rows) -> Floats:
+def count_seen(layout: TableLayout, rows: Rows) -> Floats:
     """Each family's counts in the rows where it has no hole."""
     counts, cells = np.zeros(_LANES + layout.cells), np.empty((_LANES, _ROWS_IN_CACHE), np.int64)
     for part in chunks(len(rows), _ROWS_AT_ONCE):
@@ -65,7 +65,7 @@ def count_seen(layout: Layout, rows: Rows) -> Floats:
 
 @kernel
 def _count_seen(
-    families: Families, columns: Codes, first: int, weights: Floats, cells: Ints, counts: Floats
+    families: FamilyIndex, columns: Codes, first: int, weights: Floats, cells: Ints, counts: Floats
 ) -> None:
     """A few families go side by side, since additions to one count would wait for each other.
 
@@ -89,10 +89,10 @@ def _count_seen(
 
 
 @kernel
-def _mark_wide(families: Families, group: Group, tile: Tile, wide: Flags) -> None:
+def _mark_wide(families: FamilyIndex, group: Group, tile: Tile, wide: Flags) -> None:
     for variable in range(len(tile.holes)):
         while True:
-            completions = gather(families, group, tile, variable)
+            completions = take_group(families, group, tile, variable)
             if not completions:
                 break
             if completions > group.most_completions:
@@ -102,7 +102,7 @@ def _mark_wide(families: Families, group: Group, tile: Tile, wide: Flags) -> Non
 
 @kernel
 def _count_groups(
-    families: Families,
+    families: FamilyIndex,
     tables: Floats,
     group: Group,
     tile: Tile,
@@ -113,7 +113,7 @@ def _count_groups(
     log_likelihood = 0.0
     for variable in range(len(tile.holes)):
         while True:
-            completions = gather(families, group, tile, variable)
+            completions = take_group(families, group, tile, variable)
             if not completions:
                 break
             lay_out(families, group, completions)
@@ -121,7 +121,7 @@ def _count_groups(
             for index in range(group.sizes[ROWS]):
                 row = group.rows[index]
                 locate(group, columns, row)
-                total, log_factor = weigh(group, tables, completions)
+                total, log_factor = joint_chances(group, tables, completions)
                 log_likelihood += weights[row] * (math.log(total) + log_factor)
                 scale = weights[row] / total
                 for completion in range(completions):

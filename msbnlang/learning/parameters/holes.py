@@ -11,14 +11,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from msbnlang.compiled import inlined, inner
 from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
-from msbnlang.learning.bitsets import WORD
-from msbnlang.learning.layout import Families, lengths
-from msbnlang.learning.rows import chunks
+from msbnlang.learning.kernels.bitsets import WORD, trailing_zeros
+from msbnlang.learning.problem.layout import FamilyIndex, lengths
+from msbnlang.learning.problem.rows import chunks
 
 _MOST_WORDS, _CELLS_AT_ONCE = 64, 2**21
 _FACTORS_AT_ONCE = 24
@@ -38,7 +37,7 @@ class Tile(NamedTuple):
     """(variables, words): the rows in which a variable has a hole, as bits."""
 
     def copy(self) -> Tile:
-        """For one pass, since `gather` takes the holes out."""
+        """For one pass, since `take_group` takes the holes out."""
         return Tile(self.start, self.holes.copy())
 
 
@@ -82,7 +81,7 @@ def tiles(is_hole: Flags, visits: float = 1) -> list[Tile]:
     return [Tile(part.start * WORD, np.ascontiguousarray(words[:, part])) for part in parts]
 
 
-def new_group(families: Families, most_completions: int, whole: bool) -> Group:
+def new_group(families: FamilyIndex, most_completions: int, whole: bool) -> Group:
     count, states = len(families.states), families.states.tolist()
     # Each hole at least doubles the completions, which bounds the holes.
     most_holes = most_completions.bit_length() + states.count(1)
@@ -108,7 +107,7 @@ def new_group(families: Families, most_completions: int, whole: bool) -> Group:
 
 
 @inner
-def gather(families: Families, group: Group, tile: Tile, first: int) -> int:
+def take_group(families: FamilyIndex, group: Group, tile: Tile, first: int) -> int:
     """Take from the tile one group that has the hole `first`, in all the rows that have it.
 
     Returns its completions, or 0 if there is none.
@@ -164,7 +163,7 @@ def gather(families: Families, group: Group, tile: Tile, first: int) -> int:
 
 
 @inner
-def lay_out(families: Families, group: Group, completions: int) -> None:
+def lay_out(families: FamilyIndex, group: Group, completions: int) -> None:
     """Number the group's completions, the first hole varying fastest, and find their cells."""
     holes, width, given = group.sizes[HOLES], group.sizes[FAMILIES], 0
     for completion in range(completions):
@@ -205,7 +204,7 @@ def locate(group: Group, columns: Codes, row: np.uint64) -> bool:
 
 
 @inlined
-def weigh(group: Group, tables: Floats, completions: int) -> tuple[float, float]:
+def joint_chances(group: Group, tables: Floats, completions: int) -> tuple[float, float]:
     """Fill in the chances. Returns their total, and the logarithm of the factor left out."""
     width, chances = np.uint64(group.sizes[FAMILIES]), group.chances
     start, total, log_factor = np.uint64(0), 1.0, 0.0

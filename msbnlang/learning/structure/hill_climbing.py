@@ -9,11 +9,10 @@ import numpy as np
 
 from msbnlang.compiled import inner, kernel
 from msbnlang.learning.arrays import Flags, Floats, Ints
-from msbnlang.learning.layout import NOBODY, Graph
-from msbnlang.learning.scores import (
+from msbnlang.learning.problem.layout import NO_PARENT, Graph
+from msbnlang.learning.structure.scores import (
     EFFORT_AT_ONCE,
     ILLEGAL,
-    TIE,
     Scorer,
     family_score,
     has_parent,
@@ -59,6 +58,11 @@ def hill_climb(
     return climb
 
 
+def evaluate(scorer: Scorer, graph: Graph) -> Climb:
+    """The graph's score, and the gain of each change to it."""
+    return hill_climb(scorer, graph, NO_MOVES)
+
+
 def best_of(climbs: Iterable[Climb]) -> Climb:
     """The first, among those that differ only by rounding."""
     return max(climbs, key=lambda climb: round(climb.score, 6))
@@ -75,35 +79,37 @@ def _climb(scorer: Scorer, climb: Climb, moves: int) -> bool:
             if scorer.effort[0] > pause:
                 return False
             parents, climb.stale[child] = climb.graph[child], False
-            climb.scores[child] = score = family_score(scorer, child, parents, NOBODY, NOBODY)
+            climb.scores[child] = score = family_score(scorer, child, parents, NO_PARENT, NO_PARENT)
             climb.best_gains[child] = ILLEGAL
             for other in range(len(climb.graph)):
-                added, dropped = (NOBODY, other) if has_parent(parents, other) else (other, NOBODY)
+                added, dropped = (
+                    (NO_PARENT, other) if has_parent(parents, other) else (other, NO_PARENT)
+                )
                 changed = family_score(scorer, child, parents, added, dropped)
                 climb.gains[child, other] = ILLEGAL if changed == ILLEGAL else changed - score
                 climb.best_gains[child] = max(climb.best_gains[child], climb.gains[child, other])
-        if moves == NO_MOVES or not _make_best_move(climb, moves == ALL_MOVES):
+        if moves == NO_MOVES or not _make_best_move(climb, moves == ALL_MOVES, scorer.rules.tie):
             return True
         scorer.effort[0] += 100 * len(climb.graph)
 
 
 @inner
-def _make_best_move(climb: Climb, any_move: bool) -> bool:
-    best, best_child, best_parent, reverse = 0.0, NOBODY, NOBODY, False
+def _make_best_move(climb: Climb, any_move: bool, tie: float) -> bool:
+    best, best_child, best_parent, reverse = 0.0, NO_PARENT, NO_PARENT, False
     for child in range(len(climb.graph)):
         parents, gains = climb.graph[child], climb.gains[child]
-        for other in range(len(gains) if climb.best_gains[child] > best + TIE else 0):
-            if gains[other] <= best + TIE:
+        for other in range(len(gains) if climb.best_gains[child] > best + tie else 0):
+            if gains[other] <= best + tie:
                 continue
             if any_move if has_parent(parents, other) else not _leads(climb, child, other, False):
                 best, best_child, best_parent, reverse = gains[other], child, other, False
         for parent in parents:
-            if parent == NOBODY or not any_move:
+            if parent == NO_PARENT or not any_move:
                 break
             gain = gains[parent] + climb.gains[parent, child]
-            if gain > best + TIE and not _leads(climb, parent, child, True):
+            if gain > best + tie and not _leads(climb, parent, child, True):
                 best, best_child, best_parent, reverse = gain, child, parent, True
-    if best_child == NOBODY:
+    if best_child == NO_PARENT:
         return False
     toggle_parent(climb.graph[best_child], best_parent)
     climb.stale[best_child] = True
@@ -119,7 +125,7 @@ def _leads(climb: Climb, source: int, target: int, indirectly: bool) -> bool:
     climb.queue[0], queued, done = target, 1, 0
     while done < queued and not climb.visited[source]:
         for parent in climb.graph[climb.queue[done]]:
-            if parent == NOBODY:
+            if parent == NO_PARENT:
                 break
             if not (climb.visited[parent] or (indirectly and done == 0 and parent == source)):
                 climb.visited[parent], climb.queue[queued] = True, parent

@@ -6,19 +6,16 @@ import math
 from typing import NamedTuple
 
 from msbnlang.compiled import inner
-from msbnlang.learning.arrays import Flags, Floats, Ints
-from msbnlang.learning.counting import Sample, Tally, count_family, new_tally
-from msbnlang.learning.gamma import log_gamma
+from msbnlang.learning.arrays import Floats, Ints
+from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.kernels.hashing import scramble
-from msbnlang.learning.layout import NOBODY
+from msbnlang.learning.problem.layout import NO_PARENT
+from msbnlang.learning.problem.search_space import Rules
+from msbnlang.learning.structure.counting import Counter, PackedRows, count_family, new_counter
 
 BIC, BD, K2 = range(3)
 ILLEGAL = -math.inf
-TIE = 1e-7
-"""Scores closer than this differ only by rounding."""
 EFFORT_AT_ONCE = 5 * 10**7
-_SHARP_STRENGTH = 2.0
-_MILD_STRENGTH = 4.0
 
 
 class Formula(NamedTuple):
@@ -27,29 +24,19 @@ class Formula(NamedTuple):
     even: Floats
     """(variables, states): the two ways in which BD may spread a row's pseudo-counts."""
     frequencies: Floats
-
-
-class Rules(NamedTuple):
-    """What a family may be."""
-
-    required: Flags
-    subnets: Ints
-    """(variables, words): the subnets that hold each variable, as bits. No words if flat."""
-    frozen: Flags
-    """Variables whose family is given, and is not scored."""
-    most_parents: int
-    most_cells: int
+    sharp_strength: float
+    mild_strength: float
 
 
 class Scorer(NamedTuple):
-    sample: Sample
+    sample: PackedRows
     formula: Formula
     rules: Rules
     prior: Floats
     """[child, parent]: what an arc adds to the score; ILLEGAL where it is forbidden."""
-    tally: Tally
+    counter: Counter
     keys: Ints
-    remembered: Floats
+    cached: Floats
     """The data's scores, by the hash in `keys`. A collision only evicts."""
     effort: Ints
     """One counter, in roughly nanoseconds, by which searches know when to pause."""
@@ -58,28 +45,28 @@ class Scorer(NamedTuple):
 def private_copy(scorer: Scorer) -> Scorer:
     """For another thread: it shares only what is never written."""
     return scorer._replace(
-        tally=new_tally(len(scorer.tally.members), len(scorer.tally.counts)),
+        counter=new_counter(len(scorer.counter.members), len(scorer.counter.counts)),
         keys=scorer.keys.copy(),
-        remembered=scorer.remembered.copy(),
+        cached=scorer.cached.copy(),
         effort=scorer.effort.copy(),
     )
 
 
 @inner
 def family_score(scorer: Scorer, child: int, parents: Ints, added: int, dropped: int) -> float:
-    """The score with one parent added and one dropped. Either may be NOBODY."""
-    if dropped != NOBODY and scorer.rules.required[child, dropped]:
+    """The score with one parent added and one dropped. Either may be NO_PARENT."""
+    if dropped != NO_PARENT and scorer.rules.required[child, dropped]:
         return ILLEGAL
-    members, size = scorer.tally.members, 0
+    members, size = scorer.counter.members, 0
     key, prior = scramble(-1 - child), 0.0
     for parent in parents:
-        member = added if parent == NOBODY else parent
-        if member != NOBODY and member != dropped:
+        member = added if parent == NO_PARENT else parent
+        if member != NO_PARENT and member != dropped:
             members[size] = member
             size += 1
             key += scramble(member)
             prior += scorer.prior[child, member]
-        if parent == NOBODY:
+        if parent == NO_PARENT:
             break
     if prior == ILLEGAL:
         return ILLEGAL
@@ -87,13 +74,13 @@ def family_score(scorer: Scorer, child: int, parents: Ints, added: int, dropped:
     scorer.effort[0] += 20
     if scorer.keys[slot] != key:
         members[size] = child
-        scorer.keys[slot], scorer.remembered[slot] = key, _data_score(scorer, size + 1)
-    return scorer.remembered[slot] + prior  # type: ignore[no-any-return]
+        scorer.keys[slot], scorer.cached[slot] = key, _data_score(scorer, size + 1)
+    return scorer.cached[slot] + prior  # type: ignore[no-any-return]
 
 
 @inner
 def _data_score(scorer: Scorer, size: int) -> float:
-    members, rules, states = scorer.tally.members, scorer.rules, scorer.sample.states
+    members, rules, states = scorer.counter.members, scorer.rules, scorer.sample.states
     child = members[size - 1]
     if rules.frozen[child]:
         return 0.0
@@ -108,20 +95,20 @@ def _data_score(scorer: Scorer, size: int) -> float:
         housed |= common != 0
     if not housed or cells > rules.most_cells or size - 1 > rules.most_parents:
         return ILLEGAL
-    scorer.effort[0] += 10 * cells + count_family(scorer.sample, scorer.tally, size, cells)
-    counts, formula, own = scorer.tally.counts[:cells], scorer.formula, states[child]
+    scorer.effort[0] += 10 * cells + count_family(scorer.sample, scorer.counter, size, cells)
+    counts, formula, own = scorer.counter.counts[:cells], scorer.formula, states[child]
     if formula.kind == BIC:
         return _bic(counts, own, formula.cost_per_parameter)
-    totals = scorer.tally.totals[: _drop_empty_rows(counts, own, scorer.tally.totals)]
+    totals = scorer.counter.totals[: _drop_empty_rows(counts, own, scorer.counter.totals)]
     cost = formula.cost_per_parameter * len(totals) * (own - 1)
     if formula.kind == K2:
         score = _dirichlet(counts, totals, formula.even[child, :own], float(own))
     else:
         # A table is either nearly deterministic, or close to the variable's own frequencies.
-        sharp = _SHARP_STRENGTH / math.sqrt(max(len(totals), 1))
+        sharp = formula.sharp_strength / math.sqrt(max(len(totals), 1))
         score = max(
             _dirichlet(counts, totals, formula.even[child, :own], sharp),
-            _dirichlet(counts, totals, formula.frequencies[child, :own], _MILD_STRENGTH),
+            _dirichlet(counts, totals, formula.frequencies[child, :own], formula.mild_strength),
         )
     return score - cost  # type: ignore[no-any-return]
 
@@ -172,7 +159,7 @@ def _dirichlet(counts: Floats, totals: Floats, shares: Floats, strength: float) 
 @inner
 def has_parent(parents: Ints, wanted: int) -> bool:
     index = 0
-    while parents[index] != NOBODY and parents[index] != wanted:
+    while parents[index] != NO_PARENT and parents[index] != wanted:
         index += 1
     return parents[index] == wanted  # type: ignore[no-any-return]
 
@@ -181,7 +168,7 @@ def has_parent(parents: Ints, wanted: int) -> bool:
 def toggle_parent(parents: Ints, other: int) -> None:
     """Add a parent, or drop it if it is there."""
     index, count = 0, 0
-    while parents[count] != NOBODY:
+    while parents[count] != NO_PARENT:
         count += 1
     while index < count and parents[index] != other:
         index += 1
@@ -189,4 +176,4 @@ def toggle_parent(parents: Ints, other: int) -> None:
         parents[count] = other
     else:
         parents[index] = parents[count - 1]
-        parents[count - 1] = NOBODY
+        parents[count - 1] = NO_PARENT

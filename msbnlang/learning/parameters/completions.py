@@ -2,49 +2,69 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from msbnlang.compiled import kernel
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Codes, Floats, Ints
-from msbnlang.learning.bitsets import WORD
-from msbnlang.learning.counting import Packer, Sample, plain_sample
-from msbnlang.learning.holes import (
+from msbnlang.learning.kernels.bitsets import WORD
+from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
+from msbnlang.learning.parameters.holes import (
     HOLES,
     ROWS,
     Group,
     Tile,
-    gather,
+    joint_chances,
     lay_out,
     locate,
     new_group,
+    take_group,
     tiles,
-    weigh,
 )
-from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
-from msbnlang.learning.layout import Families, Layout, starts
-from msbnlang.learning.rows import Rows
+from msbnlang.learning.problem.layout import FamilyIndex, TableLayout, starts
+from msbnlang.learning.problem.rows import Rows
 
-_MOST_SPLITS = 6
-"""A row that recurs gets more draws, up to 2 to this power times as many."""
-_MOST_DRAWS = 8
-_NOISE_PER_VARIABLE = 0.3
+_MOST_ENUMERATED = 2**15
 _BLOCK = 64
 """The most completions that are weighed together."""
 
 
-def count_completions(rows: Rows) -> float:
-    sizes = np.where(rows.columns < 0, np.log2(rows.states)[:, None], 0).sum(axis=0)
-    return float(np.exp2(np.minimum(sizes, 64)).sum())
+class Completer(Protocol):
+    exact: bool
+    draws: float
+    """Of each row with holes."""
+    size: int
+    """How many completed rows there are."""
+    unit: float | None
+    """If every word of 64 completed rows has one weight, a power of 2 times this."""
+
+    def complete(
+        self,
+        layout: TableLayout,
+        log_tables: Floats,
+        last: Rows | None,
+        random: np.random.Generator,
+    ) -> Rows:
+        """By these tables. A Markov chain goes on from the `last` completed rows."""
+
+
+def completer_for(rows: Rows, exact_if_small: bool) -> Completer:
+    if exact_if_small and rows.has_holes and len(rows) < _MOST_ENUMERATED:
+        sizes = np.where(rows.columns < 0, np.log2(rows.states)[:, None], 0).sum(axis=0)
+        if np.exp2(np.minimum(sizes, 64)).sum() <= _MOST_ENUMERATED:
+            return Enumerated(rows)
+    return Drawn(rows)
 
 
 class Enumerated:
     """Every completion of every row, weighted by its chance: the expected counts are exact."""
 
-    noise = 0.0
-    draws = _MOST_DRAWS
+    exact, draws = True, math.inf
+    unit: float | None = None
 
     def __init__(self, rows: Rows) -> None:
         sizes = np.where(rows.columns < 0, rows.states[:, None], 1)
@@ -55,8 +75,15 @@ class Enumerated:
         for column, size in zip(self._filled.columns, sizes, strict=True):
             remaining, state = np.divmod(remaining, np.repeat(size, self._counts))
             np.copyto(column, state, where=column < 0, casting="unsafe")
+        self.size = len(self._filled)
 
-    def complete(self, layout: Layout, log_tables: Floats) -> Rows:
+    def complete(
+        self,
+        layout: TableLayout,
+        log_tables: Floats,
+        last: Rows | None,
+        random: np.random.Generator,
+    ) -> Rows:
         families, columns = layout.families, self._filled.columns
         log_chances = np.zeros(len(self._filled))
         for family, table_start in enumerate(families.table_start[:-1]):
@@ -65,9 +92,6 @@ class Enumerated:
             log_chances += log_tables[table_start + cells]
         log_chances -= np.repeat(np.logaddexp.reduceat(log_chances, self._start), self._counts)
         return replace(self._filled, weights=self._filled.weights * np.exp(log_chances))
-
-    def sample(self, completed: Rows) -> Sample:
-        return plain_sample(completed)
 
 
 class Batches(NamedTuple):
@@ -85,15 +109,16 @@ class Drawn:
     Whole weights are split into powers of 2, so that the sample can be counted on bit sets.
     """
 
-    def __init__(self, rows: Rows, draws_wanted: int, random: np.random.Generator) -> None:
-        share = draws_wanted // max(int(rows.incomplete.sum()), 1)
-        self.draws = draws = min(1 << max(share.bit_length() - 1, 0), _MOST_DRAWS)
-        self.noise = _NOISE_PER_VARIABLE * len(rows.states) / draws * rows.has_holes
-        """What a search can gain from one sample to the next by chance alone."""
-        self._stream = new_stream(random)
+    exact = False
+
+    def __init__(self, rows: Rows) -> None:
+        share = tuning.DRAWS_WANTED // max(int(rows.incomplete.sum()), 1)
+        draws = min(1 << max(share.bit_length() - 1, 0), tuning.MOST_DRAWS)
         whole = (rows.weights == rows.weights.round()).all() and rows.total < 2**53
         sources, weights = _powers_of_two(rows.weights) if whole else _as_they_are(rows.weights)
-        splits = np.maximum(np.minimum(np.frexp(weights)[1] - 1, _MOST_SPLITS), 0, dtype=np.int64)
+        splits = np.maximum(
+            np.minimum(np.frexp(weights)[1] - 1, tuning.MOST_DOUBLINGS), 0, dtype=np.int64
+        )
         counts = np.where(rows.incomplete[sources], draws << splits, 1)
         weights = weights / counts
         if whole:
@@ -101,25 +126,27 @@ class Drawn:
         columns = rows.columns.take(sources.repeat(counts), axis=1)
         np.maximum(columns, 0, out=columns)
         self._filled = Rows(columns, weights.repeat(counts), rows.states)
-        self._packer = Packer(self._filled, 1 / draws) if whole else None
+        self.draws: float = draws
+        self.size, self.unit = len(self._filled), 1 / draws if whole else None
         to_draw = rows.incomplete[sources] & (weights > 0)
         self._batches = Batches(starts(counts)[:-1][to_draw], counts[to_draw])
         is_hole = (rows.columns < 0).take(sources[to_draw], axis=1)
         self._tiles = tiles(is_hole, len(self._filled) / len(sources) + 1)
 
-    def complete(self, layout: Layout, log_tables: Floats) -> Rows:
+    def complete(
+        self,
+        layout: TableLayout,
+        log_tables: Floats,
+        last: Rows | None,
+        random: np.random.Generator,
+    ) -> Rows:
         if not self._tiles:
             return self._filled
         group, tables = new_group(layout.families, _BLOCK, whole=False), np.exp(log_tables)
+        columns, stream = (last or self._filled).columns.copy(), new_stream(random)
         for tile in self._tiles:
-            _draw(
-                layout.families, tables, group, tile.copy(),
-                self._batches, self._filled.columns, self._stream,
-            )  # fmt: skip
-        return self._filled
-
-    def sample(self, completed: Rows) -> Sample:
-        return self._packer.sample(completed) if self._packer else plain_sample(completed)
+            _draw(layout.families, tables, group, tile.copy(), self._batches, columns, stream)
+        return replace(self._filled, columns=columns)
 
 
 def _as_they_are(weights: Floats) -> tuple[Ints, Floats]:
@@ -150,7 +177,7 @@ def _in_whole_words(sources: Ints, weights: Floats, counts: Ints) -> tuple[Ints,
 
 @kernel
 def _draw(
-    families: Families,
+    families: FamilyIndex,
     tables: Floats,
     group: Group,
     tile: Tile,
@@ -163,7 +190,7 @@ def _draw(
     turn = int(uniform(stream) * len(filled))
     for variable in range(turn, turn + len(filled)):
         while True:
-            completions = gather(families, group, tile, variable % len(filled))
+            completions = take_group(families, group, tile, variable % len(filled))
             if not completions:
                 break
             lay_out(families, group, completions)
@@ -174,7 +201,7 @@ def _draw(
                 offset, rank, leap = (bits & (2**32 - 1)) / 2**32, bits >> 32, bits >> 48 | 1
                 for row in range(start, start + draws):
                     if locate(group, filled, np.uint64(row)) or total == 0:
-                        total, _ = weigh(group, tables, completions)
+                        total, _ = joint_chances(group, tables, completions)
                     rank = (rank + leap) & (draws - 1)
                     left, drawn = (rank + offset) / draws * total, 0
                     for completion in range(completions - 1):

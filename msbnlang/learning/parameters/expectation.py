@@ -6,16 +6,15 @@ import numpy as np
 
 from msbnlang.inference.engine import CompiledNetwork, TooWide
 from msbnlang.learning.arrays import Floats
-from msbnlang.learning.completions import Drawn
-from msbnlang.learning.enumeration import Enumeration, count_seen
-from msbnlang.learning.layout import Layout, parent_lists
-from msbnlang.learning.rows import Rows
+from msbnlang.learning.parameters.completions import completer_for
+from msbnlang.learning.parameters.enumeration import Enumeration, count_seen
+from msbnlang.learning.problem.layout import TableLayout, parent_lists
+from msbnlang.learning.problem.rows import Rows
 from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Variable
 
 _MOST_COMPLETIONS = 64
 _WORK_OF_SAMPLING_A_ROW = 2000
-_DRAWS_WANTED = 4096
 _BURN_IN = 2
 
 
@@ -26,7 +25,7 @@ class Expectation:
     """
 
     def __init__(
-        self, layout: Layout, rows: Rows, most_work: float, random: np.random.Generator
+        self, layout: TableLayout, rows: Rows, most_work: float, random: np.random.Generator
     ) -> None:
         self._enumeration = enumeration = Enumeration(layout, rows, _MOST_COMPLETIONS)
         self._wide: _Propagation | _Gibbs | None = None
@@ -45,7 +44,9 @@ class Expectation:
         return counts + wide_counts, log_likelihood + wide_log_likelihood
 
 
-def _affordable_propagation(layout: Layout, rows: Rows, most_work: float) -> _Propagation | None:
+def _affordable_propagation(
+    layout: TableLayout, rows: Rows, most_work: float
+) -> _Propagation | None:
     try:
         propagation = _Propagation(layout, rows)
     except TooWide:
@@ -55,7 +56,7 @@ def _affordable_propagation(layout: Layout, rows: Rows, most_work: float) -> _Pr
 
 
 class _Propagation:
-    def __init__(self, layout: Layout, rows: Rows) -> None:
+    def __init__(self, layout: TableLayout, rows: Rows) -> None:
         network = _bare_network(layout)
         self._layout, self._names = layout, list(network.nodes)
         self._codes, self._weights = np.ascontiguousarray(rows.columns.T), rows.weights
@@ -75,18 +76,21 @@ class _Propagation:
 class _Gibbs:
     """Reports the log-likelihood of the completed rows, since that of the rows is out of reach."""
 
-    def __init__(self, layout: Layout, rows: Rows, random: np.random.Generator) -> None:
-        self._layout, self._drawn = layout, Drawn(rows, _DRAWS_WANTED, random)
-        self._burn_in = iter(range(_BURN_IN))
+    def __init__(self, layout: TableLayout, rows: Rows, random: np.random.Generator) -> None:
+        self._layout, self._random = layout, random
+        self._completer = completer_for(rows, exact_if_small=False)
+        self._completed: Rows | None = None
 
     def expect(self, log_tables: Floats) -> tuple[Floats, float]:
-        for _ in self._burn_in:
-            self._drawn.complete(self._layout, log_tables)
-        counts = count_seen(self._layout, self._drawn.complete(self._layout, log_tables))
+        completed = self._completed
+        for _ in range(1 if completed else 1 + _BURN_IN):
+            completed = self._completer.complete(self._layout, log_tables, completed, self._random)
+        assert completed
+        self._completed, counts = completed, count_seen(self._layout, completed)
         return counts, float((counts * log_tables).sum())
 
 
-def _bare_network(layout: Layout) -> Network:
+def _bare_network(layout: TableLayout) -> Network:
     tables = layout.normalised(np.ones(layout.cells))
     variables = [
         Variable(str(index), tuple(map(str, range(states))))

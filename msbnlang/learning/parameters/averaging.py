@@ -17,8 +17,8 @@ import numpy as np
 
 from msbnlang.compiled import inner, kernel
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.gamma import log_gamma
-from msbnlang.learning.layout import Families, Layout
+from msbnlang.learning.kernels.gamma import log_gamma
+from msbnlang.learning.problem.layout import FamilyIndex, TableLayout
 
 _STRENGTHS = np.geomspace(1 / 8, 64, 7)
 _LOG_BELIEFS = -0.2 * np.log(_STRENGTHS) ** 2
@@ -39,7 +39,7 @@ class Scratch(NamedTuple):
 
 
 def average_tables(
-    layout: Layout, counts: Floats, frequencies: Floats, chosen: Flags, tables: Floats
+    layout: TableLayout, counts: Floats, frequencies: Floats, chosen: Flags, tables: Floats
 ) -> None:
     """Overwrite the tables of the `chosen` variables. `frequencies` is (variables, states)."""
     totals, pools, centre, kindred = np.empty((4, layout.table_cells[chosen].max(initial=0)))
@@ -50,7 +50,7 @@ def average_tables(
 
 @kernel
 def _average(
-    families: Families,
+    families: FamilyIndex,
     child: int,
     all_counts: Floats,
     frequencies: Floats,
@@ -92,7 +92,7 @@ def _average(
 
 @inner
 def _find_centre(
-    families: Families, child: int, kind: int, counts: Floats, own: Floats, scratch: Scratch
+    families: FamilyIndex, child: int, kind: int, counts: Floats, own: Floats, scratch: Scratch
 ) -> None:
     """The kinds must come in order, since each pooled centre is smoothed toward an earlier one."""
     states, centre, roots = len(own), scratch.centre, 0.0
@@ -118,7 +118,7 @@ def _find_centre(
 
 @inner
 def _add_pooled(
-    families: Families,
+    families: FamilyIndex,
     entry: int,
     counts: Floats,
     states: int,

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.frame import Frame
+from msbnlang.learning.problem.domain import Domain
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.variable import Arc
 
@@ -20,7 +20,7 @@ class Opinion:
     """One expert, over the variables being learned. Matrices are indexed [child, parent]."""
 
     expert: Expert
-    frame: Frame
+    domain: Domain
 
     @cached_property
     def arcs(self) -> Floats:
@@ -37,13 +37,18 @@ class Opinion:
 
     @cached_property
     def scope(self) -> Flags:
-        named = set(self.frame.names if self.expert.scope is None else self.expert.scope)
-        return ~self.frame.helpers & [name in named for name in self.frame.names]
+        named = set(self.domain.names if self.expert.scope is None else self.expert.scope)
+        return ~self.domain.helpers & [name in named for name in self.domain.names]
 
     @cached_property
     def silent(self) -> Flags:
-        """The pairs in scope that the expert leaves apart."""
-        return self.scope & self.scope[:, None] & ~self.listed
+        """The pairs in scope that the expert leaves apart, but for a variable and its own past."""
+        _, plain = np.unique(
+            [item.plain_name for item in self.domain.variables], return_inverse=True
+        )
+        return np.asarray(
+            self.scope & self.scope[:, None] & ~self.listed & (plain != plain[:, None])
+        )
 
     @property
     def cost_per_difference(self) -> float:
@@ -63,7 +68,7 @@ class Opinion:
         return [*self.expert.arcs, *((child, parent) for parent, child in self.expert.arcs)]
 
     def _weights(self, arcs: Mapping[Arc, float]) -> Floats:
-        index = self.frame.index
+        index = self.domain.index
         matrix = np.zeros((len(index), len(index)))
         for (parent, child), weight in arcs.items():
             if parent in index and child in index:

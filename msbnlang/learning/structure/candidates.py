@@ -1,4 +1,4 @@
-"""Where an order search starts: the pairs that it may join, and a first order."""
+"""Sparse candidates (Friedman et al., 1999) for an order search, and its first order."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from msbnlang.compiled import kernel
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.hill import NO_MOVES, Climb, hill_climb
-from msbnlang.learning.layout import NOBODY, Graph
-from msbnlang.learning.scores import ILLEGAL, Scorer, has_parent
+from msbnlang.learning.problem.layout import NO_PARENT, Graph
+from msbnlang.learning.structure.hill_climbing import Climb, evaluate
+from msbnlang.learning.structure.scores import ILLEGAL, Scorer, has_parent
 
 _MOST_TIED = 4
 """Ties, as among copies of one column, must not make every pair a candidate."""
@@ -16,7 +16,7 @@ _MOST_TIED = 4
 
 def related_pairs(scorer: Scorer) -> Flags:
     """For each variable, the two others that tell most about it on their own."""
-    alone = hill_climb(scorer, np.full((len(scorer.prior), 1), NOBODY), NO_MOVES)
+    alone = evaluate(scorer, np.full((len(scorer.prior), 1), NO_PARENT))
     return pairs_worth_joining(alone, np.zeros(scorer.prior.shape, np.bool_))
 
 
@@ -49,7 +49,7 @@ def _pair_up(graph: Graph, gains: Floats, pairs: Flags) -> None:
                 pairs[child, other] = pairs[other, child] = True
                 taken += 1
         for index in range(len(parents)):
-            if parents[index] == NOBODY:
+            if parents[index] == NO_PARENT:
                 break
             pairs[child, parents[index]] = pairs[parents[index], child] = True
             for spouse in parents[:index]:
@@ -64,7 +64,7 @@ def _place(graph: Graph, gaps: Floats, places: Floats) -> None:
         for child in range(len(graph)):
             last = 0.0
             for parent in graph[child]:
-                if parent == NOBODY:
+                if parent == NO_PARENT:
                     break
                 last = max(last, places[parent])
             moved |= places[child] != last + gaps[child]

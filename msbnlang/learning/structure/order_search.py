@@ -1,8 +1,8 @@
 """Search over orders of the variables, in which each takes its parents from those before it.
 
 A move slides one variable to its best place (Teyssier and Koller, 2005), which can turn many
-arcs at once. Each restart throws a few joined variables out of place, settles the order again,
-and is kept unless it scores worse.
+arcs at once. The restarts are those of iterated local search: each moves a few adjacent
+variables at random, finds a local optimum again, and is kept unless it scores worse.
 """
 
 from __future__ import annotations
@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats, Ints
-from msbnlang.learning.hill import Climb, best_of, hill_climb
 from msbnlang.learning.kernels.hashing import new_stream, uniform
-from msbnlang.learning.layout import NOBODY, Graph, starts
-from msbnlang.learning.neighbours import pairs_worth_joining, random_places
-from msbnlang.learning.scores import (
+from msbnlang.learning.problem.layout import NO_PARENT, Graph, starts
+from msbnlang.learning.structure.candidates import pairs_worth_joining, random_places
+from msbnlang.learning.structure.hill_climbing import Climb, best_of, hill_climb
+from msbnlang.learning.structure.scores import (
     EFFORT_AT_ONCE,
-    TIE,
     Scorer,
     family_score,
     has_parent,
@@ -30,7 +30,6 @@ from msbnlang.learning.scores import (
 )
 from msbnlang.parallel import parallel_map
 
-_MOST_THROWN = 6
 _RESTARTS_PER_CHAIN, _SHORTEST_CHAIN, _MOST_CHAINS = 4, 128, 16
 """The first is for each variable."""
 
@@ -54,6 +53,7 @@ class Search(NamedTuple):
     trial: Graph
     """Two rows of scratch."""
     stream: Ints
+    most_perturbed: int
 
 
 def order_search(
@@ -110,6 +110,7 @@ def _new_search(climb: Climb, related: Flags, random: np.random.Generator) -> Se
         unsettled=np.ones(count, np.bool_),
         trial=graph.take((0, 0), axis=0),
         stream=new_stream(random),
+        most_perturbed=tuning.MOST_PERTURBED,
     )
 
 
@@ -117,20 +118,20 @@ def _new_search(climb: Climb, related: Flags, random: np.random.Generator) -> Se
 def _search(scorer: Scorer, search: Search, restarts: int) -> int:
     """Search for a while. Returns how many restarts are left, or -1 at the end."""
     pause = scorer.effort[0] + EFFORT_AT_ONCE
-    count, to_throw, variable, idle = len(search.changed), 0, 0, 0
-    while to_throw or scorer.effort[0] < pause:
+    count, to_perturb, variable, idle = len(search.changed), 0, 0, 0
+    while to_perturb or scorer.effort[0] < pause:
         direction = 1 if uniform(search.stream) < 0.5 else -1
         steps = search.neighbour_start[variable + 1] - search.neighbour_start[variable]
-        if to_throw:
+        if to_perturb:
             _slide(scorer, search, variable, direction, int(steps * uniform(search.stream)) + 1)
-            to_throw -= 1
-            variable = _next_to_throw(search, variable)
+            to_perturb -= 1
+            variable = _next_to_perturb(search, variable)
         elif search.unsettled[variable]:
             search.unsettled[variable], idle = False, 0
             best, best_direction, best_steps = -math.inf, 0, 0
             for way in (direction, -direction):
                 gain, steps = _slide(scorer, search, variable, way, 0)
-                if gain > best + TIE:
+                if gain > best + scorer.rules.tie:
                     best, best_direction, best_steps = gain, way, steps
             if best_steps:
                 _slide(scorer, search, variable, best_direction, best_steps)
@@ -138,17 +139,17 @@ def _search(scorer: Scorer, search: Search, restarts: int) -> int:
         elif idle < count:
             variable, idle = (variable + 1) % count, idle + 1
         else:
-            _keep_the_better(search)
+            _keep_the_better(search, scorer.rules.tie)
             if restarts == 0:
                 return -1
             restarts, idle = restarts - 1, 0
             variable = int(count * uniform(search.stream))
-            to_throw = 1 + int(_MOST_THROWN * uniform(search.stream))
+            to_perturb = 1 + int(search.most_perturbed * uniform(search.stream))
     return restarts
 
 
 @inner
-def _next_to_throw(search: Search, variable: int) -> int:
+def _next_to_perturb(search: Search, variable: int) -> int:
     """One of the variable's parents or children in the kept graph, at random."""
     chosen, seen, graph = variable, 0, search.kept.graph
     for link in range(search.neighbour_start[variable], search.neighbour_start[variable + 1]):
@@ -161,11 +162,11 @@ def _next_to_throw(search: Search, variable: int) -> int:
 
 
 @inner
-def _keep_the_better(search: Search) -> None:
+def _keep_the_better(search: Search, tie: float) -> None:
     gain = 0.0
     for variable in range(len(search.changed)):
         gain += search.now.scores[variable] - search.kept.scores[variable]
-    better, worse = (search.now, search.kept) if gain > -TIE else (search.kept, search.now)
+    better, worse = (search.now, search.kept) if gain > -tie else (search.kept, search.now)
     for variable in range(len(search.changed)):
         if search.changed[variable]:
             search.changed[variable] = False
@@ -177,7 +178,7 @@ def _keep_the_better(search: Search) -> None:
 @inner
 def _copy_parents(source: Ints, target: Ints) -> None:
     index = 0
-    while source[index] != NOBODY or target[index] != NOBODY:
+    while source[index] != NO_PARENT or target[index] != NO_PARENT:
         target[index] = source[index]
         index += 1
 
@@ -195,10 +196,10 @@ def _slide(
     _copy_parents(now.graph[variable], own)
     gain, best, best_steps, taken = 0.0, 0.0, 0, 0
     other = _next_neighbour(search, variable, home, direction)
-    while other != NOBODY and (looking or taken < steps):
+    while other != NO_PARENT and (looking or taken < steps):
         passed = now.places[other]
         beyond = _next_neighbour(search, variable, passed, direction)
-        room = direction if beyond == NOBODY else now.places[beyond] - passed
+        room = direction if beyond == NO_PARENT else now.places[beyond] - passed
         early, late = (variable, other) if direction > 0 else (other, variable)
         if scorer.rules.required[late, early] or abs(room) < 1e-9:
             break
@@ -209,7 +210,7 @@ def _slide(
         score = _revise(scorer, search, variable, own, score, other)
         gain += their_score - now.scores[other]
         taken += 1
-        if gain + score - now.scores[variable] > best + 100 * TIE:
+        if gain + score - now.scores[variable] > best + 100 * scorer.rules.tie:
             best, best_steps = gain + score - now.scores[variable], taken
         if not looking:
             _adopt(search, other, theirs, their_score)
@@ -224,7 +225,7 @@ def _slide(
 
 @inner
 def _next_neighbour(search: Search, variable: int, place: float, direction: int) -> int:
-    nearest, least = NOBODY, math.inf
+    nearest, least = NO_PARENT, math.inf
     for link in range(search.neighbour_start[variable], search.neighbour_start[variable + 1]):
         distance = (search.now.places[search.neighbours[link]] - place) * direction
         if 0 < distance < least:
@@ -237,13 +238,13 @@ def _adopt(search: Search, child: int, parents: Ints, score: float) -> None:
     """Give a variable new parents, and look again at the places of all concerned."""
     old = search.now.graph[child]
     index = 0
-    while old[index] != NOBODY and old[index] == parents[index]:
+    while old[index] != NO_PARENT and old[index] == parents[index]:
         index += 1
     if old[index] == parents[index]:
         return
     for family in (old, parents):
         for parent in family:
-            if parent == NOBODY:
+            if parent == NO_PARENT:
                 break
             search.unsettled[parent] = True
     search.unsettled[child] = search.changed[child] = True
@@ -261,31 +262,33 @@ def _revise(
         if not has_parent(parents, other):
             return score
         toggle_parent(parents, other)
-        score = family_score(scorer, child, parents, NOBODY, NOBODY)
+        score = family_score(scorer, child, parents, NO_PARENT, NO_PARENT)
     else:
-        best, replaced = score + TIE, other
+        best, replaced = score + scorer.rules.tie, other
         for parent in parents:
             swapped = family_score(scorer, child, parents, other, parent)
             if swapped > best:
                 best, replaced = swapped, parent
-            if parent == NOBODY:
+            if parent == NO_PARENT:
                 break
         if replaced == other:
             return score
-        if replaced != NOBODY:
+        if replaced != NO_PARENT:
             toggle_parent(parents, replaced)
         toggle_parent(parents, other)
         score = best
     while True:
-        best, chosen = score + TIE, NOBODY
+        best, chosen = score + scorer.rules.tie, NO_PARENT
         for link in range(search.neighbour_start[child], search.neighbour_start[child + 1]):
             near = search.neighbours[link]
             if places[near] < places[child]:
-                added, dropped = (NOBODY, near) if has_parent(parents, near) else (near, NOBODY)
+                added, dropped = (
+                    (NO_PARENT, near) if has_parent(parents, near) else (near, NO_PARENT)
+                )
                 toggled = family_score(scorer, child, parents, added, dropped)
                 if toggled > best:
                     best, chosen = toggled, near
-        if chosen == NOBODY:
+        if chosen == NO_PARENT:
             return score
         toggle_parent(parents, chosen)
         score = best

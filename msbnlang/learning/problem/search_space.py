@@ -6,35 +6,79 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, listing, refuse
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Ints
-from msbnlang.learning.frame import Frame
-from msbnlang.learning.layout import Graph, arc_matrix, graph_of
-from msbnlang.learning.scores import Rules
+from msbnlang.learning.problem.domain import Domain
+from msbnlang.learning.problem.layout import Graph, arc_matrix, graph_of
+from msbnlang.learning.problem.rows import Rows
+from msbnlang.learning.problem.selection import in_order
+from msbnlang.learning.problem.settings import Settings
+from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.graph import find_cycle
 from msbnlang.model.variable import Arc
 
 _MOST_PARENTS = 16
-_CELLS_PER_ROW = 16
-_LEAST_CELLS, _MOST_CELLS = 2**12, 2**20
+_MOST_CELLS = 2**20
+
+
+class Rules(NamedTuple):
+    """What a family may be."""
+
+    required: Flags
+    subnets: Ints
+    """(variables, words): the subnets that hold each variable, as bits. No words if flat."""
+    frozen: Flags
+    """Variables whose family is given, and is not scored."""
+    most_parents: int
+    most_cells: int
+    tie: float
+    """Scores closer than this differ only by rounding."""
+
+
+def search_space(problem: Problem, domain: Domain, settings: Settings) -> SearchSpace:
+    constraints = problem.constraints
+    if settings.search == "k2":
+        constraints = in_order(constraints, settings.order, problem.variables, domain.network.arcs)
+    space = SearchSpace(domain, constraints, settings.max_parents, _in_time(problem, domain))
+    space.check()
+    return space
+
+
+def _in_time(problem: Problem, domain: Domain) -> Flags:
+    """Nothing causes the past, or what is known when a step begins."""
+    earlier = np.array([variable.lag > 0 for variable in domain.variables])
+    known = problem.table.timeline.carried if problem.table.timeline else ()
+    carried = np.array([name in known for name in domain.names])
+    possible = ~earlier[:, None] & (carried | ~carried[:, None])
+    if problem.candidates is not None:
+        screened = np.tile(~earlier, (len(earlier), 1))
+        for child in problem.candidates.keys() & domain.index.keys():
+            parents = domain.index.keys() & problem.candidates[child]
+            screened[domain.index[child], [domain.index[name] for name in parents]] = True
+        possible &= screened
+    return np.asarray(possible)
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class SearchSpace:
     """The graphs that may be learned. Its matrices are indexed [child, parent]."""
 
-    frame: Frame
+    domain: Domain
     constraints: Constraints
     max_parents: int | None
+    possible: Flags
+    """The arcs that time allows. Unlike those that a constraint forbids, the rest go unreported."""
 
     def matrix(self, arcs: Iterable[Arc]) -> Flags:
         """Arcs of variables that are not being learned are left out."""
-        index = self.frame.index
+        index = self.domain.index
         matrix = np.zeros((len(index), len(index)), np.bool_)
         for parent, child in arcs:
             if parent in index and child in index:
@@ -46,21 +90,21 @@ class Space:
         forbidden = self.matrix(self.constraints.forbidden)
         for tiers in self.constraints.tiers:
             ranks = {name: rank for rank, tier in enumerate(tiers) for name in tier}
-            rank = np.array([ranks.get(name, math.nan) for name in self.frame.names])
+            rank = np.array([ranks.get(name, math.nan) for name in self.domain.names])
             forbidden |= rank[:, None] < rank
         return forbidden
 
     @cached_property
     def required(self) -> Flags:
-        gates = arc_matrix(graph_of(self.frame.parents)) & self.frame.gated[:, None]
+        gates = arc_matrix(graph_of(self.domain.parents)) & self.domain.gated[:, None]
         return self.matrix(self.constraints.required) | gates
 
     @cached_property
     def allowed(self) -> Flags:
         """Single arcs only: a whole family must also lie in one subnet."""
-        usable = ~self.frame.helpers & (self.frame.states > 1)
-        allowed = ~self.forbidden & usable & (usable & ~self.frame.gated)[:, None]
-        if self.frame.network.sectioning:
+        usable = ~self.domain.helpers & (self.domain.states > 1)
+        allowed = self.possible & ~self.forbidden & usable & (usable & ~self.domain.gated)[:, None]
+        if self.domain.network.sectioning:
             together = np.zeros_like(allowed)
             for members in self._subnet_members:
                 together[np.ix_(members, members)] = True
@@ -71,7 +115,7 @@ class Space:
     @property
     def has_rules(self) -> bool:
         has_arc_rules = self.forbidden.any() or self.required.any()
-        return bool(has_arc_rules or self.frame.network.sectioning or self.max_parents is not None)
+        return bool(has_arc_rules or self.domain.network.sectioning or self.max_parents is not None)
 
     @cached_property
     def least_graph(self) -> Graph:
@@ -79,25 +123,29 @@ class Space:
         parents = [row.nonzero()[0].tolist() for row in self.required]
         return graph_of(parents, self._most_parents + 1)
 
-    def rules(self, rows: float) -> Rules:
-        # No records could fill a table with many more cells than they have rows.
-        worth_trying = min(max(int(_CELLS_PER_ROW * rows), _LEAST_CELLS), _MOST_CELLS)
+    def rules(self, rows: Rows) -> Rules:
+        # No records could fill a table with many more cells than they have distinct rows.
+        worth_trying = min(max(tuning.CELLS_PER_ROW * len(rows), tuning.LEAST_CELLS), _MOST_CELLS)
         most_cells = max(worth_trying, self._most_required_cells)
-        return Rules(self.required, self._subnets, self.frame.gated, self._most_parents, most_cells)
+        tie = 1e-7 + 1e-12 * rows.total
+        gated = self.domain.gated
+        return Rules(self.required, self._subnets, gated, self._most_parents, most_cells, tie)
 
     def check(self) -> None:
         """Refuse requirements that no graph can meet."""
-        frame, network = self.frame, self.frame.network
+        domain, network = self.domain, self.domain.network
         if not self.required.any():
             return
-        families = {n: list(node.parents) if node.gate else [] for n, node in network.nodes.items()}
+        families = {
+            n: list(node.parents) if n in domain.gates else [] for n, node in network.nodes.items()
+        }
         for parent, child in self.constraints.required:
             if parent not in families or child not in families or parent in families[child]:
                 continue
             arc = f"`{parent} -> {child}` is required"
-            if network.nodes[child].gate:
+            if child in domain.gates:
                 raise refuse(f"{arc}, but `{child}` is a gate", "make it an input of the gate")
-            if self.forbidden[frame.index[child], frame.index[parent]]:
+            if self.forbidden[domain.index[child], domain.index[parent]]:
                 raise refuse(f"{arc}, but also ruled out", "remove one of the two")
             families[child].append(parent)
         if cycle := find_cycle(families):
@@ -107,10 +155,10 @@ class Space:
             self._check_family(child, parents)
 
     def _check_family(self, child: str, parents: list[str]) -> None:
-        network, family = self.frame.network, [*parents, child]
+        network, family = self.domain.network, [*parents, child]
         if network.sectioning and not network.sectioning.owner(family):
             raise refuse(f"no subnet holds {listing(family)}", "add what is missing to a subnet")
-        if network.nodes[child].gate:
+        if child in self.domain.gates:
             return
         if self.max_parents is not None and len(parents) > self.max_parents:
             message = f"`{child}` is required to have {counted(len(parents), 'parent')}"
@@ -121,22 +169,22 @@ class Space:
     @cached_property
     def _most_parents(self) -> int:
         wanted = _MOST_PARENTS if self.max_parents is None else min(self.max_parents, _MOST_PARENTS)
-        return int(self.required[~self.frame.gated].sum(axis=1).max(initial=wanted))
+        return int(self.required[~self.domain.gated].sum(axis=1).max(initial=wanted))
 
     @cached_property
     def _most_required_cells(self) -> int:
-        states = self.frame.states
+        states = self.domain.states
         return int((np.where(self.required, states, 1).prod(axis=1) * states).max())
 
     @cached_property
     def _subnet_members(self) -> list[list[int]]:
-        subnets = self.frame.network.sectioning.subnets
-        return [[self.frame.index[name] for name in members] for members in subnets.values()]
+        subnets = self.domain.network.sectioning.subnets
+        return [[self.domain.index[name] for name in members] for members in subnets.values()]
 
     @cached_property
     def _subnets(self) -> Ints:
         words = -(-len(self._subnet_members) // 64)
-        bits = np.zeros((len(self.frame.names), words), np.int64)
+        bits = np.zeros((len(self.domain.names), words), np.int64)
         for subnet, members in enumerate(self._subnet_members):
             bits[members, subnet // 64] |= np.int64(1) << np.int64(subnet % 64)
         return bits

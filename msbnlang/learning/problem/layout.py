@@ -14,28 +14,28 @@ from msbnlang.compiled import kernel
 from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.model.graph import parents_first
 
-NOBODY = -1
+NO_PARENT = -1
 
 Cell = TypeVar("Cell", bound=np.generic)
 
 Graph = Ints
-"""(variables, width): each variable's parents, followed by at least one NOBODY."""
+"""(variables, width): each variable's parents, followed by at least one NO_PARENT."""
 
 
 def graph_of(parents: Sequence[Sequence[int]], width: int = 0) -> Graph:
     width = max(width, max(map(len, parents)) + 1)
-    return np.array([[*own, *[NOBODY] * (width - len(own))] for own in parents], np.int64)
+    return np.array([[*own, *[NO_PARENT] * (width - len(own))] for own in parents], np.int64)
 
 
 def parent_lists(graph: Graph) -> list[list[int]]:
-    return [own[: own.index(NOBODY)] for own in graph.tolist()]
+    return [own[: own.index(NO_PARENT)] for own in graph.tolist()]
 
 
 def arc_matrix(graph: Graph) -> Flags:
     """Like every matrix of arcs here, indexed [child, parent]."""
     arcs = np.zeros((len(graph), len(graph) + 1), np.bool_)
     arcs[np.arange(len(graph))[:, None], graph] = True
-    return arcs[:, :NOBODY]
+    return arcs[:, :NO_PARENT]
 
 
 def descendant_matrix(graph: Graph) -> Flags:
@@ -50,7 +50,7 @@ def descendant_matrix(graph: Graph) -> Flags:
     return np.unpackbits(packed.reshape(-1, width), 1, len(graph), "little").T.astype(np.bool_)
 
 
-class Families(NamedTuple):
+class FamilyIndex(NamedTuple):
     """A family is a variable with its parents, and is numbered as that variable."""
 
     states: Ints
@@ -65,19 +65,19 @@ class Families(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TableLayout:
     """Tables and counts are flat vectors: family after family, and in each, row after row."""
 
     graph: Graph
     states: Ints
 
     @cached_property
-    def families(self) -> Families:
+    def families(self) -> FamilyIndex:
         count = len(self.graph)
-        entries = np.count_nonzero(self.graph != NOBODY) + count
+        entries = np.count_nonzero(self.graph != NO_PARENT) + count
         table_start, member_start, membership_start = np.zeros((3, count + 1), np.int64)
         members, strides, memberships = np.empty((3, entries), np.int64)
-        families = Families(
+        families = FamilyIndex(
             self.states, table_start, member_start, members, strides, membership_start, memberships
         )
         _index(self.graph, families)
@@ -123,11 +123,11 @@ class Layout:
 
 
 @kernel
-def _index(graph: Graph, families: Families) -> None:
+def _index(graph: Graph, families: FamilyIndex) -> None:
     entry, ends = 0, families.membership_start
     for child in range(len(graph)):
         size, cells = 0, 1
-        while graph[child, size] != NOBODY:
+        while graph[child, size] != NO_PARENT:
             size += 1
         for index in range(size, -1, -1):
             member = child if index == size else graph[child, index]

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.calibration import Evidence, Trust, overcharges, share_joined
-from msbnlang.learning.experts import Opinion
-from msbnlang.learning.hill import Climb
+from msbnlang.learning.experts.calibration import PairEvidence, Trust, overcharges, share_joined
+from msbnlang.learning.experts.opinions import Opinion
+from msbnlang.learning.structure.hill_climbing import Climb
 
 _EMPHASIS = 1.6
 """Votes count for more than their log odds, since the estimates of skill err low."""
@@ -27,7 +27,7 @@ _ALIKE, _ALIKE_IN_ERROR = (0.6, 0.9), (0.3, 0.6)
 def calibrated_votes(
     opinions: Sequence[Opinion],
     trusts: Sequence[Trust],
-    evidence: Evidence,
+    evidence: PairEvidence,
     assess: Callable[[Flags], Climb],
 ) -> list[Floats]:
     """What each arc adds to the score, expert by expert.
@@ -52,7 +52,7 @@ def calibrated_votes(
     return [vote * (1 + waived / np.maximum(total, 1)) for vote in votes]
 
 
-def _votes(opinion: Opinion, trust: Trust, evidence: Evidence, others: list[Opinion]) -> Floats:
+def _votes(opinion: Opinion, trust: Trust, evidence: PairEvidence, others: list[Opinion]) -> Floats:
     usual = _log_odds(trust.if_listed) - _log_odds(trust.overall)
     listing = np.maximum(usual - _doubts(opinion, trust, evidence, others), 0)
     silence = _log_odds(trust.if_silent) - _log_odds(trust.overall)
@@ -73,7 +73,9 @@ def _votes(opinion: Opinion, trust: Trust, evidence: Evidence, others: list[Opin
     return votes
 
 
-def _doubts(opinion: Opinion, trust: Trust, evidence: Evidence, others: list[Opinion]) -> Floats:
+def _doubts(
+    opinion: Opinion, trust: Trust, evidence: PairEvidence, others: list[Opinion]
+) -> Floats:
     """The log odds that a pair loses because nobody else lists it.
 
     The overlaps among experts tell how many true arcs would be seconded by no one. If there are

@@ -1,0 +1,1 @@
+"""The experts' prior on graphs: the paper's, and one that is calibrated against the records."""

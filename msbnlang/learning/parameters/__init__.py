@@ -1,0 +1,1 @@
+"""Parameter EM: expected counts and completed rows from tables, and tables from counts."""

@@ -1,0 +1,1 @@
+"""The account of a learned network, and its summary."""

@@ -1,0 +1,56 @@
+"""The part of the account that `learn` and `fit` share: how well the tables fit."""
+
+from __future__ import annotations
+
+import math
+
+from msbnlang.diagnostics import counted, listing, warn
+from msbnlang.learning.parameters.em import converge
+from msbnlang.learning.parameters.observations import Observations
+from msbnlang.learning.parameters.tables import Fit
+from msbnlang.model.learning import Learning
+
+
+def account_of_fit(data: Observations, fit: Fit, method: str, seed: int) -> Learning:
+    domain, rows, bic = data.domain, data.rows.total, _bic(data, fit)
+    _warn_of_rows(data, fit)
+    written = [at for at in domain.tables if not domain.gated[at] and data.prior_rows]
+    standing = domain.standing_tables(fit.prior.layout)
+    return Learning(
+        method,
+        rows=int(rows) if rows.is_integer() else rows,
+        bic=bic,
+        exbic=bic,
+        seed=seed,
+        exact=not fit.expectation or fit.expectation.exact,
+        prior_rows=data.prior_rows,
+        prior_tables=tuple(domain.names[at] for at in written if at in standing),
+        replaced_tables=tuple(domain.names[at] for at in written if at not in standing),
+    )
+
+
+def _bic(data: Observations, fit: Fit) -> float:
+    """Leu and Bui's Eq. 2, at the maximum-likelihood tables. A gate has no parameters."""
+    layout, flat, counts = fit.prior.layout, fit.prior.flat(), fit.counts
+    if fit.expectation and fit.expectation.exact:
+        counts = converge(fit.expectation, flat, counts, fit.tolerance)
+    parameters = (layout.row_counts * (layout.states - 1))[~data.domain.gated].sum()
+    log_likelihood = (counts * flat.log_tables(counts)).sum()
+    return float(log_likelihood - parameters * math.log(data.rows.total) / 2)
+
+
+def _warn_of_rows(data: Observations, fit: Fit) -> None:
+    domain = data.domain
+    blank = data.rows.unseen & ~domain.gated & ~data.latent
+    if names := [domain.names[at] for at in blank.nonzero()[0]]:
+        warn(f"every cell of {listing(names)} is blank", "declare it `hidden`, or leave it out")
+    broken: dict[str, float] = {}
+    for at, table in fit.prior.gates.items():
+        gate = domain.names[at].partition("\0")[0]
+        broken[gate] = (
+            broken.get(gate, 0) + fit.prior.layout.table(fit.counts, at)[table == 0].sum()
+        )
+    for gate, rows in broken.items():
+        if rows > 0.5:
+            message = f"the gate `{gate}` is contradicted by {counted(round(rows), 'row')}"
+            warn(message, "it stays as written; correct the records, or use `noisy_or` or a table")

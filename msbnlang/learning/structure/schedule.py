@@ -1,0 +1,87 @@
+"""How much of each kind of work Ex-SEM does, by the numbers of rows and holes."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from msbnlang.learning import tuning
+from msbnlang.learning.problem.layout import NO_PARENT, Graph
+from msbnlang.learning.structure.task import Task
+
+
+class Stage(NamedTuple):
+    score: str
+    power: float = 1.0
+    """The inverse temperature: how many rows each row counts as."""
+    most_parents: int | None = None
+
+
+def needs_pilot(task: Task) -> bool:
+    return task.data.rows.has_holes and len(task.data.rows) > tuning.MOST_ROWS_UNPILOTED
+
+
+def annealing(task: Task, start: Graph) -> list[Stage]:
+    """The first steps of an order search with holes.
+
+    Rows completed by a graph weaken the arcs that it lacks and flatter those that it has. So the
+    likelihood is first raised to a power above 1, which overfits, and then to one below 1.
+    """
+    if task.settings.search != "order" or not task.data.rows.has_holes:
+        return []
+    seen, draws = task.data.seen_share, task.completer.draws
+    if not _has_few_holes(task) and draws > 1:
+        # Any more would make arcs of the draws' own noise.
+        score, most, exponents = "bd", 2 * math.sqrt(draws), [4, 3]
+    elif seen < 1 - tuning.MANY_HOLES:
+        score, most, exponents = "bic", tuning.MOST_POWER_BY_BIC, [3, 2, 2]
+    else:
+        return [] if (start != NO_PARENT).any() else [Stage("bic")]
+    growing = [
+        Stage(score, 1 / max(seen**exponent, 1 / most), most_parents)
+        for exponent, most_parents in zip(exponents, tuning.ANNEALED_PARENTS, strict=False)
+    ]
+    return [*growing, Stage("bd", seen ** (2 if draws > 1 else 3))]
+
+
+def most_steps(task: Task) -> int:
+    if task.settings.search != "order" and not task.data.rows.has_holes:
+        return 1
+    return 50 if task.completer.exact else tuning.MOST_STEPS
+
+
+def tolerance(task: Task) -> float:
+    """A gain that a search could make from one set of draws to the next by chance alone."""
+    rows = task.data.rows
+    noise = tuning.NOISE_PER_VARIABLE * len(rows.states) / task.completer.draws * rows.has_holes
+    slight = tuning.SLIGHT_GAIN_PER_ROW * len(rows) * (needs_pilot(task) and _has_few_holes(task))
+    return 1e-4 + noise + slight
+
+
+def restarts(task: Task, is_pilot: bool) -> int:
+    if task.settings.restarts is not None:
+        return task.settings.restarts
+    rows = task.data.rows
+    each = tuning.RESTARTS_WITH_HOLES if rows.has_holes and not is_pilot else tuning.RESTARTS
+    # A pilot has made most of them already.
+    left = tuning.MOST_ROWS_UNPILOTED / len(rows) if needs_pilot(task) else 1
+    return math.ceil(each * len(rows.states) * left)
+
+
+def restart_effort(task: Task) -> float:
+    """A bound, since around a hub with many states each can cost as much as a whole search."""
+    if task.settings.restarts is not None:
+        return math.inf
+    return tuning.RESTART_EFFORT + tuning.RESTART_EFFORT_PER_ROW * task.completer.size
+
+
+def stochastic_em_steps(task: Task) -> int:
+    """Each leaves a share of the tables' error, which many rows would show as false arcs."""
+    left = min(max(1 - task.data.seen_share**4, 0.01), 0.99)
+    surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
+    steps = round(math.log(surplus) / -math.log(left**2)) + (not _has_few_holes(task))
+    return 1 + min(steps, tuning.MOST_STOCHASTIC_STEPS)
+
+
+def _has_few_holes(task: Task) -> bool:
+    return task.data.seen_share >= 1 - tuning.SOME_HOLES
