@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import gzip
 import os
+import re
 import secrets
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from msbnlang.diagnostics import Source, Span, refuse
+from msbnlang import limits
+from msbnlang.diagnostics import InputError, Source, Span, refuse
 from msbnlang.limits import Limit
 
 Content = str | bytes | Iterable[bytes]
 """Of a file to write. A stream is read once, during the write."""
+
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
+"""What `surrogateescape` makes of a byte that is not UTF-8."""
 
 _CHUNK_BYTES = 2**24
 _GZIP_HEADER = 16 + zlib.MAX_WBITS
@@ -48,17 +53,24 @@ def decode(content: bytes, path: Path, first_line: int = 1, errors: str = "stric
     try:
         return content.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
-        raise refuse(
-            "this file is not UTF-8 text",
-            'save it again as UTF-8 (in Excel, as "CSV UTF-8")',
-            Span(Source(path), first_line + error.object.count(b"\n", 0, error.start)),
-        ) from None
+        line = first_line + error.object.count(b"\n", 0, error.start)
+        raise not_utf8(Span(Source(path), line)) from None
+
+
+def not_utf8(at: Span) -> InputError:
+    help = 'save it again as UTF-8 (in Excel, as "CSV UTF-8")'
+    return refuse("this file is not UTF-8 text", help, at)
 
 
 def read_source(path: Path, limit: Limit, errors: str = "strict") -> Source:
     """A text file, with its line ends as `\\n`."""
     text = decode(read_bytes(path, limit), path, errors=errors)
     return Source(path, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_spec(path: Path) -> Source:
+    """With its stray bytes, which the parser allows in comments."""
+    return read_source(path, limits.SPEC_BYTES, "surrogateescape")
 
 
 def write_atomically(files: Mapping[Path, Content]) -> None:

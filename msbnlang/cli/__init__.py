@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib
 import io
@@ -12,7 +13,8 @@ from typing import Annotated
 import typer
 
 import msbnlang
-from msbnlang.cli.terminal import guarded
+from msbnlang.cli.terminal import guarded, show
+from msbnlang.diagnostics import Diagnostic
 
 COMMANDS = ("run", "check", "fmt", "diff", "convert", "init", "lsp")
 
@@ -55,6 +57,14 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="msbnc")
+    except OSError as error:
+        # Files are read and written with errors of their own, so this is a standard stream.
+        place = f"`{error.filename}`" if error.filename else "standard output"
+        with contextlib.suppress(OSError):
+            show([Diagnostic(f"cannot use {place}: {error.strerror or error}")])
+        # Python would try the unwritten text once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(1)
     finally:
         # Spares the interpreter a last sweep through all of them.
         gc.freeze()

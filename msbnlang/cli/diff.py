@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -66,12 +65,12 @@ def _compare(versions: list[str], style: Style) -> bool:
     elif style is Style.JSON:
         typer.echo(json.dumps(report.as_document(changes, Path(versions[1]).stem), indent=2))
     elif style is Style.DOT:
-        sys.stdout.buffer.write(diagram.as_dot(old, new, changes).encode())
+        typer.echo(diagram.as_dot(old, new, changes).encode(), nl=False)
     else:
         from msbnlang.formats.drawing.graphviz import picture
 
         drawn = picture(diagram.as_dot(old, new, changes), "svg" if style is Style.SVG else "png")
-        sys.stdout.buffer.write(drawn)
+        typer.echo(drawn, nl=False)
     return bool(changes)
 
 

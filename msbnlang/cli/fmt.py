@@ -12,7 +12,7 @@ from msbnlang import limits
 from msbnlang.cli.terminal import show
 from msbnlang.cli.text import printable
 from msbnlang.diagnostics import InputError, Source, counted, refuse
-from msbnlang.files import decode, read_source, write_atomically
+from msbnlang.files import decode, read_spec, write_atomically
 
 
 def fmt(
@@ -54,12 +54,13 @@ def _format_file(path: Path, check: bool) -> bool:
 
     if path.suffix.lower() == ".gz":
         raise refuse("a packed file cannot be formatted", "unpack it first", path)
-    source = read_source(path, limits.SPEC_BYTES)
+    source = read_spec(path)
     formatted = format_source(source)
     if formatted != source.text and not check:
         line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
         # Through a link, the file itself is rewritten and the link stays.
-        write_atomically({path.resolve(): formatted.replace("\n", line_end)})
+        content = formatted.replace("\n", line_end).encode(errors="surrogateescape")
+        write_atomically({path.resolve(): content})
     return formatted != source.text
 
 
@@ -68,8 +69,8 @@ def _format_input(check: bool) -> bool:
 
     path, content = Path("<stdin>"), sys.stdin.buffer.read(limits.SPEC_BYTES.most + 1)
     limits.SPEC_BYTES.enforce(len(content), "the start of the input")
-    text = decode(content, path).replace("\r\n", "\n")
+    text = decode(content, path, errors="surrogateescape").replace("\r\n", "\n")
     formatted = format_source(Source(path, text))
     if not check:
-        sys.stdout.buffer.write(formatted.encode())
+        typer.echo(formatted.encode(errors="surrogateescape"), nl=False)
     return check and formatted != text

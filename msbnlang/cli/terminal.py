@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 P = ParamSpec("P")
+_KILLS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 @functools.cache
@@ -56,7 +57,7 @@ def guarded(command: Callable[P, None]) -> Callable[P, None]:
     def guard(*arguments: P.args, **options: P.kwargs) -> None:
         try:
             # A kill unwinds like an interrupt, so that no draft of a file is left behind.
-            with showing_warnings(), _handling([signal.SIGTERM], lambda n, _: sys.exit(128 + n)):
+            with showing_warnings(), _handling(_KILLS, lambda n, _: sys.exit(128 + n)):
                 return command(*arguments, **options)
         except InputError as error:
             show(error.diagnostics)
@@ -70,14 +71,16 @@ def guarded(command: Callable[P, None]) -> Callable[P, None]:
 @contextmanager
 def stopping_at_once() -> Iterator[None]:
     """Let an interrupt end the process even inside compiled code. Write no file in here."""
-    with _handling([signal.SIGINT, signal.SIGTERM], signal.SIG_DFL):
+    with _handling([signal.SIGINT, *_KILLS], signal.SIG_DFL):
         yield
 
 
 @contextmanager
 def _handling(signals: list[signal.Signals], handler: Any) -> Iterator[None]:
     in_main_thread = threading.current_thread() is threading.main_thread()
-    earlier = {number: signal.signal(number, handler) for number in signals if in_main_thread}
+    # What the caller has chosen to ignore, as `nohup` does, stays ignored.
+    heeded = [n for n in signals if in_main_thread and signal.getsignal(n) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, handler) for number in heeded}
     try:
         yield
     finally:

@@ -8,7 +8,7 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS)
 
 
-_CONTROLS = dict.fromkeys((*range(32), *range(127, 160)), "�") | {
+_CONTROLS = dict.fromkeys((*range(32), *range(127, 160), *range(0xDC80, 0xDD00)), "�") | {
     ord("\t"): " ",
     ord("\n"): "\n",
 }

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from msbnlang import limits
 from msbnlang.diagnostics import Diagnostic, InputError, Source, pass_on, recording_warnings, refuse
-from msbnlang.files import extension, read_source
+from msbnlang.files import extension, read_spec
 from msbnlang.formats import format_names
 from msbnlang.language.parsing import parse
 from msbnlang.language.syntax import Document, Token
@@ -49,7 +49,7 @@ class Workspace:
             help = "name it after `from`, in a `network`, `expert` or `data` statement"
             raise refuse(f"`{path.name}` is a {ending} file, not a spec", help)
         if (text := self.unsaved.get(identity(path))) is None:
-            source = read_source(path, limits.SPEC_BYTES)
+            source = read_spec(path)
         else:
             limits.SPEC_BYTES.enforce(len(text), f"`{path.name}`")
             source = Source(path, text)

@@ -57,6 +57,34 @@ def test_a_full_disk_leaves_every_earlier_output_and_no_draft(start, write):
     )
 
 
+HANGS_UP_WHILE_WRITING = """
+import os, signal
+from msbnlang.cli import main
+os.fsync = lambda _: os.kill(os.getpid(), signal.SIGHUP)
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("handler", "status", "left"), [(signal.SIG_DFL, 129, []), (signal.SIG_IGN, 0, ["n.json"])]
+)
+def test_a_hangup_leaves_no_draft_and_nohup_is_respected(write, tmp_path, handler, status, left):
+    spec = write("s.msbn", "var A: {no, yes}  network n { A }  emit n as json")
+    command = [sys.executable, "-c", HANGS_UP_WHILE_WRITING, "run", spec]
+    ended = subprocess.run(command, preexec_fn=lambda: signal.signal(signal.SIGHUP, handler))
+    assert (ended.returncode, [path.name for path in tmp_path.glob("out/*")]) == (status, left)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+@pytest.mark.parametrize("words", [["check", "--format", "json", PLANT], ["fmt", "-"], ["--help"]])
+def test_a_full_standard_output_is_one_error(words):
+    command = [sys.executable, "-m", "msbnlang", *words]
+    with Path("/dev/full").open("w") as full:
+        ended = subprocess.run(command, input=b"model m", stdout=full, stderr=subprocess.PIPE)
+    assert ended.returncode == 1
+    assert ended.stderr.strip() == b"error: cannot use standard output: No space left on device"
+
+
 def test_two_runs_at_once_leave_whole_files(start, write, tmp_path):
     spec = write("s.msbn", "generate g { subnets = 300 }  emit g as json")
     assert [process.wait() for process in [start("run", spec), start("run", spec)]] == [0, 0]

@@ -1,4 +1,6 @@
 import gzip
+import os
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +42,30 @@ def test_no_file_is_replaced_if_one_cannot_be(write, tmp_path):
         write_atomically({earlier: "new", tmp_path / "b": "new"})
     assert earlier.read_text() == "earlier"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
+
+
+def test_no_file_is_replaced_if_another_program_holds_one(write, tmp_path, monkeypatch):
+    def replace_as_windows_does(source, target):
+        if target.name == "b":
+            raise PermissionError(13, "Access is denied")
+        os.replace(source, target)  # noqa: PTH105
+
+    earlier = [write("a", "earlier"), write("b", "earlier")]
+    monkeypatch.setattr(Path, "replace", replace_as_windows_does)
+    with pytest.raises(InputError, match="b`: it is open in another program"):
+        write_atomically(dict.fromkeys(earlier, "new"))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier", "earlier"]
+
+
+def test_a_stream_is_written_whole_or_not_at_all(tmp_path):
+    def failing():
+        yield b"half"
+        raise InputError
+
+    write_atomically({tmp_path / "a.gz": iter([b"one ", b"two"])})
+    with pytest.raises(InputError):
+        write_atomically({tmp_path / "a.gz": failing()})
+    assert [gzip.decompress(path.read_bytes()) for path in tmp_path.iterdir()] == [b"one two"]
 
 
 def test_a_replaced_file_keeps_its_permissions(write):

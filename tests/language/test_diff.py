@@ -104,6 +104,50 @@ def test_one_change(edited, old, new, expected):
     assert edited(old, new) == expected + "\n"
 
 
+ASKED = "network n { cpt A = [0.5, 0.5] } query q { network = n  given = {A: %s} }"
+LEARNED = 'data d from "d.csv"  learn n { data = d  %s }'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (
+            "var A: {no, yes}" + ASKED % "[0.2, 0.8]",
+            "var A: {yes, no}" + ASKED % "[0.2, 0.8]",
+            "given: {A: {no: 0.2, yes: 0.8}} => {A: {yes: 0.2, no: 0.8}}",
+        ),
+        (
+            "var A: {no, yes}" + ASKED % "[0.2, 0.8]",
+            "var A: {yes, no}" + ASKED % "{no: .2, yes: 0.80}",
+            "",
+        ),
+        ("var A: {1, 1.0}" + ASKED % "1", "var A: {1, 1.0}" + ASKED % "1.0", "{A: 1} => {A: 1.0}"),
+        ('data d from "d" { sheet = 1 }', 'data d from "d" { sheet = 01 }', "1 => 01"),
+        ('data d from "d" { header = [A, B] }', 'data d from "d" { header = [B, A] }', "header"),
+        ('data d from "d" { missing = [A, B] }', 'data d from "./d" { missing = [B, A] }', ""),
+        ('data d from "d.csv"', 'import "parts/d.msbn"', "source"),
+        ("expert e {}" + LEARNED % "", "expert e {}" + LEARNED % "experts = []", "+ experts: []"),
+        (
+            "var A, B: {no, yes}" + LEARNED % "method = k2",
+            "var B, A: {no, yes}" + LEARNED % "method = k2",
+            "order: [A, B] => [B, A]",
+        ),
+        ("var A: {a, b, c}" + LEARNED % "", "var A: {b, a, c}" + LEARNED % "", "states of A"),
+        ("var A: measured", "var A: {a, b} cuts [1]", "states of A: measured => {a, b}"),
+        (
+            "var A: {no, yes} network n { cpt A = weibull(shape: 2, scale: 9, time: 1) }",
+            "var A: {no, yes} network n { cpt A = weibull(shape: 3, scale: 9, time: 1) }",
+            "shape: 3",
+        ),
+    ],
+)
+def test_what_the_text_means_and_not_how_it_reads(write, old, new, expected):
+    write("parts/d.msbn", 'data d from "d.csv"')
+    result = diff(write("old.msbn", old), write("new.msbn", new), "--exit-code")
+    assert (result.exit_code, bool(result.stdout)) == (bool(expected), bool(expected))
+    assert expected in result.stdout
+
+
 def test_the_rows_that_moved_most_come_first(edited):
     edits = "[0.8, 0.2]", "[0.1, 0.9]", "cool): [0.9, 0.1]", "cool): [0.8, 0.2]"
     document = json.loads(edited(*edits, options=["--format", "json"]))

@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 from msbnlang import limits
+from msbnlang.cli import app
 from msbnlang.diagnostics import Source
 from msbnlang.language import load
 from msbnlang.language.formatter import format_source
@@ -115,8 +117,17 @@ def test_a_pipe_is_not_read(refusal, tmp_path):
 def test_unreadable_specs(write, tmp_path):
     assert "cannot read" in load(tmp_path / "absent.msbn").diagnostics[0].message
     assert "is a bif file, not a spec" in load(write("a.bif", "network")).diagnostics[0].message
-    (error,) = load(write("latin.msbn", b"# one\n# caf\xe9\n")).diagnostics
+    (error,) = load(write("latin.msbn", b'# one\nmodel m "caf\xe9"\n')).diagnostics
     assert (error.message, error.span.line) == ("this file is not UTF-8 text", 2)
+    (error,) = load(write("wide.msbn", "var A: {no, yes}".encode("utf-16"))).diagnostics
+    assert (error.message, error.span.line) == ("this file is not UTF-8 text", 1)
+
+
+def test_a_stray_byte_in_a_comment_is_kept_and_does_no_harm(write):
+    spec = write("latin.msbn", b"var A:{no,yes}  # 20 \xb0C\n")
+    assert load(spec).diagnostics == ()
+    assert CliRunner().invoke(app, ["fmt", str(spec)]).exit_code == 0
+    assert spec.read_bytes() == b"var A: {no, yes}  # 20 \xb0C\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets the cache folder as Linux does")

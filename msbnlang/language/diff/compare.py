@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
 
 from msbnlang.diagnostics import counted, listing, refuse
 from msbnlang.language.diff.change import Change, arc_changes, entries, title, value_change
@@ -54,7 +57,8 @@ def _declaration_changes(old_version: Version, new_version: Version) -> Iterator
     old, new = old_version.declarations, new_version.declarations
     yield from value_change(old.name, new.name, "model", "name")
     yield from value_change(old.description, new.description, "model", "description")
-    yield from _variable_changes(old.variables, new.variables, "variables")
+    learns = any(each.step.name == "learn" for each in new_version.steps.values())
+    yield from _variable_changes(old.variables, new.variables, "variables", learns)
     yield from _sectioning_changes(old_version.sectioning, new_version.sectioning, "subnets")
     for bound in ("max_degree", "max_interface"):
         values = [getattr(side.sectioning, bound) for side in (old, new)]
@@ -76,7 +80,7 @@ def _size(network: Network) -> str:
 
 
 def _variable_changes(
-    old: Mapping[str, Variable], new: Mapping[str, Variable], within: str
+    old: Mapping[str, Variable], new: Mapping[str, Variable], within: str, learns: bool = False
 ) -> Iterator[Change]:
     states = [
         {name: "measured" if each.measured else each.states for name, each in side.items()}
@@ -85,10 +89,11 @@ def _variable_changes(
     yield from entries(states[0], states[1], within, "variable", same=lambda *_: True)
     for name in sorted(name for name in old if name in new and old[name] != new[name]):
         before, after = old[name], new[name]
-        # The order of states means something only beside cuts.
-        if set(before.states) != set(after.states) or (before.cuts and after.cuts):
+        # The order of states means something beside cuts, and to a learned `logistic` gate.
+        is_scale = learns and before.states not in (after.states, after.states[::-1])
+        if set(before.states) != set(after.states) or (before.cuts and after.cuts) or is_scale:
             yield from value_change(states[0][name], states[1][name], within, "states", name)
-        for what in ("cuts", "description", "hidden"):
+        for what in ("cuts", "description", "hidden", "context"):
             yield from value_change(getattr(before, what), getattr(after, what), within, what, name)
 
 
@@ -117,6 +122,24 @@ def _network_changes(
         yield from _sectioning_changes(old.sectioning, new.sectioning, within)
     yield from arc_changes(dict.fromkeys(old.arcs), dict.fromkeys(new.arcs), within)
     yield from table_changes(old, new, within)
+    for what, before, after in [
+        ("timeline", old.timeline, new.timeline),
+        ("safety model", old.safety, new.safety),
+    ]:
+        yield from entries(_parts(before), _parts(after), within, what)
+
+
+def _parts(record: Any) -> dict[str, str]:
+    """Each field that has a value and, of one that is a mapping, each entry."""
+    parts: dict[str, str] = {}
+    for key, value in asdict(record).items() if record else ():
+        if isinstance(value, Mapping):
+            parts |= {f"{key}: {name}": json.dumps(item) for name, item in value.items()}
+        elif isinstance(value, tuple) and value:
+            parts[key] = f"[{', '.join(sorted(map(json.dumps, value)))}]"
+        elif value not in (None, ()):
+            parts[key] = json.dumps(value)
+    return parts
 
 
 def _expert_changes(old: Expert | None, new: Expert | None, name: str) -> Iterator[Change]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import groupby
+from textwrap import shorten
 from typing import Any
 
 from msbnlang.diagnostics import counted
@@ -42,6 +43,9 @@ def describe(change: Change) -> str:
     if change.what in _PAIRS:
         text = _PAIRS[change.what].format(*names)
         return text + " (reversed)" * (change.action == "reversed") + _weights(change)
+    if change.what in ("timeline", "safety model"):
+        shown = [shorten(side, 200) for side in (change.old, change.new) if side is not None]
+        return f"{change.what}, {change.subject[0]}: {' => '.join(shown)}"
     if change.what in ("tiers", "file"):
         return f"{change.what} {change.subject[0]}"
     if change.what == "expert":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msbnlang import limits
 from msbnlang.diagnostics import Diagnostic, InputError, Source, Span, refuse
-from msbnlang.files import extension, read_source
+from msbnlang.files import extension, read_spec
 from msbnlang.language.diff.version import UnreadableSpec, Version, read_version
 from msbnlang.language.workspace import Workspace, identity
 
@@ -46,7 +46,7 @@ def read_for_driver(path: Path, content: Path, blob: str) -> Version:
         return Version()
     if extension(path) != "msbn":
         return read_version(content)
-    text = read_source(content, limits.SPEC_BYTES).text
+    text = read_spec(content).text
     try:
         return read_version(path, Workspace({identity(path): text}))
     except InputError:
