@@ -42,9 +42,6 @@ class ForestArrays(NamedTuple):
     """The message of each cluster, then its inputs."""
 
 
-Layout = ForestArrays
-
-
 class Buffers(NamedTuple):
     values: Floats
     derivatives: Floats

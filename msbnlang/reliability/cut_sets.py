@@ -16,12 +16,12 @@ import numpy as np
 from oxidd.zbdd import ZBDDManager
 
 from msbnlang import limits
+from msbnlang.inference.diagrams.circuit import FALSE, TRUE
+from msbnlang.inference.diagrams.construction import affordable, in_own_thread, too_large
+from msbnlang.inference.diagrams.diagram import Diagram, read_out
+from msbnlang.inference.diagrams.fault_tree import FaultTree
+from msbnlang.inference.diagrams.simplify import without_certain_events
 from msbnlang.model.assessment import CutSet, CutSets
-from msbnlang.reliability.circuit import FALSE, TRUE
-from msbnlang.reliability.construction import affordable, in_own_thread, too_large
-from msbnlang.reliability.diagram import Diagram, read_out
-from msbnlang.reliability.fault_tree import FaultTree
-from msbnlang.reliability.simplify import without_certain_events
 
 Chain: TypeAlias = "tuple[int, Chain] | None"
 """A linked list, which many partial cut sets can share."""
