@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from msbnlang.learning.structure.family_choice import with_families
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.parameters.tables import fit_tables
@@ -20,7 +21,7 @@ from msbnlang.learning.results.account import account_of_search, with_strengths
 from msbnlang.learning.results.likelihood import account_of_fit
 from msbnlang.learning.structure.orientation import oriented
 from msbnlang.learning.structure.strategy import learn_structure
-from msbnlang.learning.structure.task import Task
+from msbnlang.learning.structure.task import task_for
 from msbnlang.model.comparison import changes
 from msbnlang.model.network import Network, Recipe
 from msbnlang.model.resampling import bootstrap_sample
@@ -28,7 +29,7 @@ from msbnlang.parallel import parallel_map
 
 
 def learn_network(problem: Problem, settings: Settings, bootstrap: int = 0) -> Network:
-    problem, repeat = with_repeat(problem, partial(_learned, settings, is_replicate=True))
+    problem, repeat = with_repeat(problem, partial(_learned, settings, accounted=False))
     network = _learned(settings, problem)
     replicate = partial(_replicate, repeat, problem)
     replicates = tuple(parallel_map(replicate, range(bootstrap), "Bootstrap"))
@@ -40,50 +41,43 @@ def learn_network(problem: Problem, settings: Settings, bootstrap: int = 0) -> N
 def fit_network(problem: Problem, settings: Settings) -> Network:
     assert problem.start
     written_arcs = problem.start.written_arcs
-    problem, repeat = with_repeat(problem, partial(_fitted, settings, is_replicate=True))
+    problem, repeat = with_repeat(problem, partial(_fitted, settings, accounted=False))
     recipe = Recipe(problem.table, repeat, written_arcs=written_arcs)
     return replace(_fitted(settings, problem), recipe=recipe)
 
 
-def _learned(settings: Settings, stated: Problem, is_replicate: bool = False) -> Network:
-    """A replicate, for a fold or a resample, has no account."""
-    problem, random = prepare(stated), np.random.default_rng(stated.seed)
-    data = _observations(problem, settings)
-    experts = sorted(problem.experts, key=lambda expert: expert.name)
-    opinions = tuple(Opinion(expert, data.domain) for expert in experts)
-    task = Task(data, search_space(problem, data.domain, settings), opinions, settings)
-
-    structure = oriented(learn_structure(task, random))
-    layout, completed = data.domain.layout(structure.graph), structure.statistics.completed
-    fit = fit_tables(data, layout, completed, settings.smoothing, is_replicate, random)
-    if is_replicate:
-        return finish(fit.network, problem)
-
-    learning = account_of_fit(data, fit, settings.method, problem.seed)
-    learning = account_of_search(structure, learning)
+def _learned(settings: Settings, stated: Problem, accounted: bool = True) -> Network:
+    data, random = _observations(stated, settings, accounted), np.random.default_rng(stated.seed)
+    structure = oriented(learn_structure(task_for(data, settings), random))
+    structure = with_families(structure, random)
+    data, completed = structure.statistics.task.data, structure.statistics.completed
+    fit = fit_tables(data, data.layout(structure.graph), completed, settings.smoothing, random)
+    if not accounted:
+        return finish(fit.network, data.problem)
+    learning = account_of_search(structure, account_of_fit(data, fit, settings.method))
     if stated.start:
         learning = replace(learning, changes=changes(fit.network, data.domain.network))
-    return finish(replace(fit.network, learning=learning), problem)
+    return finish(replace(fit.network, learning=learning), data.problem)
 
 
-def _fitted(settings: Settings, stated: Problem, is_replicate: bool = False) -> Network:
-    problem, random = prepare(stated), np.random.default_rng(stated.seed)
-    data = _observations(problem, settings)
-    layout = data.domain.written_layout()
-    fit = fit_tables(data, layout, None, settings.smoothing, is_replicate, random)
-    if is_replicate:
-        return finish(fit.network, problem)
-
-    learning = account_of_fit(data, fit, settings.method, problem.seed)
+def _fitted(settings: Settings, stated: Problem, accounted: bool = True) -> Network:
+    data, random = _observations(stated, settings, accounted), np.random.default_rng(stated.seed)
+    fit = fit_tables(data, data.domain.written_layout(), None, settings.smoothing, random)
+    if not accounted:
+        return finish(fit.network, data.problem)
+    learning = account_of_fit(data, fit, settings.method)
     if earlier := stated.start and stated.start.learning:
-        # The arcs are the same, and so are the doubts about them.
-        learning = replace(learning, arcs=earlier.arcs, bootstrap=earlier.bootstrap)
-    return finish(replace(fit.network, learning=learning), problem)
+        # The arcs are the same, and so is all that is known of them.
+        learning = replace(
+            learning, arcs=earlier.arcs, bootstrap=earlier.bootstrap, findings=earlier.findings
+        )
+    return finish(replace(fit.network, learning=learning), data.problem)
 
 
-def _observations(problem: Problem, settings: Settings) -> Observations:
+def _observations(stated: Problem, settings: Settings, accounted: bool) -> Observations:
+    problem = prepare(stated)
     domain = Domain(written_network(problem))
-    return Observations(domain, domain.rows(problem.table), settings.prior_rows)
+    return Observations(problem, domain, domain.rows(problem.table), settings.prior_rows, accounted)
 
 
 def _replicate(repeat: Repeat, problem: Problem, number: int) -> Network:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from msbnlang.model.findings import Findings
 from msbnlang.model.variable import Arc
 
 
@@ -30,6 +31,8 @@ class ArcAccount:
     """The share of bootstrap replicates that join the two variables."""
     direction_strength: float | None = None
     """Of those, the share that join them in this direction."""
+    evidence: float | None = None
+    """For a learned arc: its log odds by the records alone, net of all that was tried."""
 
 
 @dataclass(frozen=True)
@@ -82,3 +85,5 @@ class Learning:
     """Those whose written tables were set aside, because their parents changed."""
     notes: tuple[str, ...] = ()
     """What was done to the records before learning, such as the cuts that were chosen."""
+    findings: tuple[Findings, ...] = ()
+    """What the records show about the causes of each variable of the failure."""

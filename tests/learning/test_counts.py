@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from msbnlang.learning.problem.statement import Problem
 from msbnlang import sample
 from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.parameters import expectation, holes
@@ -24,7 +25,7 @@ from msbnlang.learning.problem.search_space import SearchSpace
 from msbnlang.learning.problem.settings import Settings
 from msbnlang.learning.structure.hill_climbing import evaluate
 from msbnlang.learning.structure.statistics import statistics_of
-from msbnlang.learning.structure.task import Task
+from msbnlang.learning.structure.task import task_for
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.network import Network, Node
 from tests.learning import support
@@ -44,6 +45,10 @@ class Case:
         self.counts, self.log_likelihood = support.expected_joint_counts(self.network, self.table)
         self.random = np.random.default_rng(seed)
 
+    def observations(self, prior_rows=0):
+        problem = Problem(self.table, self.network.variables)
+        return Observations(problem, self.domain, self.rows, prior_rows)
+
     def family(self, members):
         return support.family_counts(self.counts, self.network.nodes, members)
 
@@ -52,13 +57,11 @@ class Case:
         return np.concatenate([self.family(members).ravel() for members in families])
 
     def scores(self, completer, score, parents):
-        anything = np.ones((len(parents), len(parents)), np.bool_)
-        space = SearchSpace(self.domain, Constraints(), None, anything)
-        settings = Settings(None, 0, search="hill" if completer is Enumerated else "order")
-        task = Task(Observations(self.domain, self.rows, 0), space, (), settings)
+        search = "hill" if completer is Enumerated else "order"
+        task = task_for(self.observations(), Settings(None, 0, search=search))
         assert isinstance(task.completer, completer)
         completed = task.completer.complete(self.layout, self.log_tables, None, self.random)
-        scorer = statistics_of(task, completed).scorer_with(score, np.zeros(anything.shape))
+        scorer = statistics_of(task, completed).scorer_with(score, np.zeros(task.allowed.shape))
         return evaluate(scorer, graph_of(parents, 17)).scores
 
 
@@ -185,8 +188,9 @@ def averaged_table(counts, own):
 @given(SEEDS)
 def test_auto_smoothing_is_the_posterior_mean_over_its_priors(seed):
     case = Case(seed, 0, rows=25)
-    shares, tables = Observations(case.domain, case.rows, 0).shares, np.zeros(case.layout.cells)
-    average_tables(case.layout, case.flat_counts(), shares, case.layout.row_counts > 1, tables)
+    shares, tables = case.observations(0).shares, np.zeros(case.layout.cells)
+    children = dict.fromkeys(np.flatnonzero(case.layout.row_counts > 1).tolist())
+    average_tables(case.layout, case.flat_counts(), shares, children, tables)
     for at, node in enumerate(case.domain.nodes):
         if node.parents:
             name = node.variable.name
@@ -198,7 +202,7 @@ def test_auto_smoothing_is_the_posterior_mean_over_its_priors(seed):
 @given(SEEDS, st.sampled_from([0.1, 0.5, 0.9]))
 def test_em_never_lowers_its_objective(seed, missing):
     case = Case(seed, missing)
-    prior = table_prior(Observations(case.domain, case.rows, 2), case.layout)
+    prior = table_prior(case.observations(2), case.layout)
     e_step = expectation.Expectation(case.layout, case.rows, math.inf, case.random)
     steps = em_steps(e_step, prior, count_seen(case.layout, case.rows))
     objectives = [step.objective for step in islice(steps, 15)]

@@ -5,12 +5,14 @@ A prior draws every row toward a centre, with the strength of so many records. T
 - the variable's own frequencies;
 - even chances, which suit a table that is nearly deterministic;
 - what the other rows show that share one parent's state, averaged over the parents;
-- for each parent, what the rows show that differ in that parent alone, as if it did not matter.
+- for each parent, what the rows show that differ in that parent alone, as if it did not matter;
+- a compact family fitted to the same counts, if there is one.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -38,14 +40,26 @@ class Scratch(NamedTuple):
     """Of each strength."""
 
 
+class Centre(NamedTuple):
+    table: Floats
+    """Flat; empty if there is none."""
+    log_occam_factor: float
+    """What it pays for having been fitted to the counts by which it is weighed."""
+
+
 def average_tables(
-    layout: TableLayout, counts: Floats, frequencies: Floats, chosen: Flags, tables: Floats
+    layout: TableLayout,
+    counts: Floats,
+    frequencies: Floats,
+    fitted: Mapping[int, Centre | None],
+    tables: Floats,
 ) -> None:
-    """Overwrite the tables of the `chosen` variables. `frequencies` is (variables, states)."""
-    totals, pools, centre, kindred = np.empty((4, layout.table_cells[chosen].max(initial=0)))
+    """Overwrite the tables of the variables in `fitted`. `frequencies` is (variables, states)."""
+    totals, pools, centre, kindred = np.empty((4, layout.table_cells[list(fitted)].max(initial=0)))
     scratch = Scratch(totals, pools, centre, kindred, np.empty(len(_STRENGTHS)))
-    for child in np.flatnonzero(chosen).tolist():
-        _average(layout.families, child, counts, frequencies, scratch, tables)
+    none = Centre(np.empty(0), 0.0)
+    for child, own in fitted.items():
+        _average(layout.families, child, counts, frequencies, own or none, scratch, tables)
 
 
 @kernel
@@ -54,6 +68,7 @@ def _average(
     child: int,
     all_counts: Floats,
     frequencies: Floats,
+    fitted: Centre,
     scratch: Scratch,
     tables: Floats,
 ) -> None:
@@ -66,9 +81,15 @@ def _average(
         for cell in range(row * states, (row + 1) * states):
             totals[row] += counts[cell]
     highest, all_weights = -math.inf, 0.0
-    for kind in range(_WITHOUT_FIRST + (parents if parents > 1 else 0)):
-        _find_centre(families, child, kind, counts, own, scratch)
-        before, highest = highest, max(highest, _weigh_strengths(counts, totals, scratch))
+    kinds = _WITHOUT_FIRST + (parents if parents > 1 else 0)
+    for kind in range(kinds + (len(fitted.table) > 0)):
+        if kind < kinds:
+            _find_centre(families, child, kind, counts, own, scratch)
+        else:
+            for cell in range(len(counts)):
+                scratch.centre[cell] = fitted.table[cell]
+        log_prior = 0.0 if kind < kinds else fitted.log_occam_factor
+        before, highest = highest, max(highest, _weigh_strengths(counts, totals, log_prior, scratch))
         rescale = math.exp(before - highest)
         all_weights *= rescale
         for index in range(len(_STRENGTHS)):
@@ -83,11 +104,12 @@ def _average(
                 chance = per_count * counts[cell] + of_centre * scratch.centre[cell]
                 table[cell] = table[cell] * rescale + chance
     for row in range(len(totals)):
-        # Whatever the prior, a row with no records is the variable's own frequencies.
+        # Whatever the prior, a row with no records is the family's, or else the variable's own.
         seen = min(totals[row], 1.0)
         for state in range(states):
             cell = row * states + state
-            table[cell] = seen * table[cell] / all_weights + (1 - seen) * own[state]
+            unseen = fitted.table[cell] if len(fitted.table) else own[state]
+            table[cell] = seen * table[cell] / all_weights + (1 - seen) * unseen
 
 
 @inner
@@ -156,7 +178,7 @@ def _pool_of(start: int, stride: int, values: int, kind: int) -> int:
 
 
 @inner
-def _weigh_strengths(counts: Floats, totals: Floats, scratch: Scratch) -> float:
+def _weigh_strengths(counts: Floats, totals: Floats, log_prior: float, scratch: Scratch) -> float:
     """Set the weights to logarithms, by the marginal likelihood. Returns the highest."""
     highest, score = -math.inf, 0.0
     for index in range(len(_STRENGTHS)):
@@ -164,7 +186,7 @@ def _weigh_strengths(counts: Floats, totals: Floats, scratch: Scratch) -> float:
         if score < highest - _NEGLIGIBLE:
             scratch.weights[index] = -math.inf
             continue
-        strength, score = _STRENGTHS[index], _LOG_BELIEFS[index]
+        strength, score = _STRENGTHS[index], log_prior + _LOG_BELIEFS[index]
         for total in totals:
             if total > 0:
                 score += log_gamma(strength) - log_gamma(strength + total)

@@ -2,24 +2,56 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from collections.abc import Mapping
+from msbnlang.model.network import Node
+from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.problem.domain import Domain
-from msbnlang.learning.problem.layout import TableLayout, graph_of
+from msbnlang.learning.problem.layout import Graph, TableLayout, graph_of, parent_lists
 from msbnlang.learning.problem.rows import Rows
+
+_MOST_ROW_BITS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
+    problem: Problem
     domain: Domain
     rows: Rows
     prior_rows: float
     """How many records each row of a written table is worth."""
+    accounted: bool = True
+    """False in folds and resamples."""
+    compact: Mapping[int, Node] = field(default_factory=dict)
+    """The variables for which a compact family was chosen. Their parameters are held in EM."""
+
+    @cached_property
+    def failure(self) -> Mapping[int, int]:
+        """The state of each of its variables."""
+        places = {self.domain.index[name]: state for name, state in self.problem.failure.items()}
+        states = {at: self.domain.variables[at].states for at in places}
+        return {at: states[at].index(state) for at, state in places.items() if state in states[at]}
+
+    def layout(self, graph: Graph) -> TableLayout:
+        """With parents as they were written or, in a family that has changed, by name."""
+        found = map(sorted, parent_lists(graph))
+        parents = [
+            written if sorted(written) == own else own
+            for written, own in zip(self.domain.parents, found, strict=True)
+        ]
+        for child, node in self.compact.items():
+            own = [self.domain.index[name] for name in node.parents]
+            if node.table is None:
+                # Too wide to write out, so holes are filled by a table over its first parents.
+                own = own[: int((np.log2(self.rows.states[own]).cumsum() <= _MOST_ROW_BITS).sum())]
+            parents[child] = own
+        return TableLayout(graph_of(parents), self.rows.states)
 
     @cached_property
     def no_arcs(self) -> TableLayout:
@@ -31,10 +63,15 @@ class Observations:
         return self.rows.unseen & ~self.domain.gated & hidden
 
     @cached_property
+    def seen_shares(self) -> Floats:
+        """The share of each variable's cells that are filled."""
+        return self.no_arcs.row_totals(self._seen) / self.rows.total
+
+    @cached_property
     def seen_share(self) -> float:
-        """The share of cells that are filled, in the columns that have any."""
-        columns = int(np.count_nonzero(~self.rows.unseen))
-        return float(self._seen.sum() / self.rows.total / columns) if columns else 1.0
+        """Over all the columns that have any."""
+        shares = self.seen_shares[~self.rows.unseen]
+        return float(shares.mean()) if len(shares) else 1.0
 
     @cached_property
     def frequencies(self) -> Floats:

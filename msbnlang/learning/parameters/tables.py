@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,17 +34,18 @@ def fit_tables(
     layout: TableLayout,
     completed: Rows | None,
     smoothing: float | None,
-    is_replicate: bool,
     random: np.random.Generator,
 ) -> Fit:
     """By EM, from the rows as a search left them `completed`, or else from scratch."""
     after_search = completed is not None
-    tolerance = tuning.ROUGH_TOLERANCE if after_search or is_replicate else tuning.FINE_TOLERANCE
-    if not is_replicate:
+    tolerance = tuning.ROUGH_TOLERANCE if after_search or not data.accounted else tuning.FINE_TOLERANCE
+    if data.accounted:
         # On few records, steps cost next to nothing.
         tolerance *= min(data.rows.columns.size / _MANY_CELLS, 1) ** 2
     prior = table_prior(data, layout)
     start = count_seen(layout, completed) if completed and data.rows.has_holes else None
     counts, expectation = fitted_counts(data, prior, start, tolerance, random, after_search)
     network = data.domain.filled(layout, final_tables(data, layout, counts, smoothing), counts)
+    gates = {node.variable.name: node for node in data.compact.values() if node.gate}
+    network = replace(network, nodes={**network.nodes, **gates})
     return Fit(network, prior, counts, expectation, tolerance)

@@ -71,6 +71,10 @@ class Domain:
         return np.array([name not in self.network.nodes for name in self.names])
 
     @cached_property
+    def contexts(self) -> Flags:
+        return np.array([bool(variable.context) for variable in self.variables])
+
+    @cached_property
     def gated(self) -> Flags:
         return self.helpers | [name in self.gates for name in self.names]
 
@@ -93,15 +97,6 @@ class Domain:
             limits.TABLE_CELLS.enforce(size, f"the table of `{name}`", help)
         limits.NETWORK_CELLS.enforce(sum(sizes), "this network", "give its variables fewer parents")
         return TableLayout(graph_of(self.parents), self.states)
-
-    def layout(self, graph: Graph) -> TableLayout:
-        """With parents as they were written or, in a family that has changed, by name."""
-        found = map(sorted, parent_lists(graph))
-        parents = [
-            written if sorted(written) == own else own
-            for written, own in zip(self.parents, found, strict=True)
-        ]
-        return TableLayout(graph_of(parents), self.states)
 
     def standing_tables(self, layout: TableLayout) -> dict[int, Floats]:
         """The written tables, gates included, whose families are still the same."""

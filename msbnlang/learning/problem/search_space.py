@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -52,11 +52,11 @@ def search_space(problem: Problem, domain: Domain, settings: Settings) -> Search
 
 
 def _in_time(problem: Problem, domain: Domain) -> Flags:
-    """Nothing causes the past, or what is known when a step begins."""
+    """Nothing causes the past, the context, or what is known when a step begins."""
     earlier = np.array([variable.lag > 0 for variable in domain.variables])
     known = problem.table.timeline.carried if problem.table.timeline else ()
     carried = np.array([name in known for name in domain.names])
-    possible = ~earlier[:, None] & (carried | ~carried[:, None])
+    possible = ~(earlier | domain.contexts)[:, None] & (carried | ~carried[:, None])
     if problem.candidates is not None:
         screened = np.tile(~earlier, (len(earlier), 1))
         for child in problem.candidates.keys() & domain.index.keys():
@@ -117,11 +117,12 @@ class SearchSpace:
         has_arc_rules = self.forbidden.any() or self.required.any()
         return bool(has_arc_rules or self.domain.network.sectioning or self.max_parents is not None)
 
-    @cached_property
-    def least_graph(self) -> Graph:
-        """The required arcs alone, with room for as many parents as a variable may have."""
-        parents = [row.nonzero()[0].tolist() for row in self.required]
-        return graph_of(parents, self._most_parents + 1)
+    def admits(self, child: int, parents: Sequence[int]) -> bool:
+        """Whether a family keeps to the subnets and to `max_parents`."""
+        if self.max_parents is not None and len(parents) > self.max_parents:
+            return False
+        common = np.bitwise_and.reduce(self._subnets[[child, *parents]])
+        return bool(common.any() or not common.size)
 
     def rules(self, rows: Rows) -> Rules:
         # No records could fill a table with many more cells than they have distinct rows.

@@ -50,6 +50,7 @@ def account_of_search(structure: Structure, learning: Learning) -> Learning:
         alpha="auto" if settings.alpha is None else alpha,
         arcs=tuple(_ArcAccounts(structure).arcs()),
         experts=tuple(experts),
+        findings=tuple(filter(None, (one.findings for one in structure.estimates.values()))),
     )
 
 
@@ -70,6 +71,7 @@ class _ArcAccounts:
     def __init__(self, structure: Structure) -> None:
         self._task = task = structure.statistics.task
         self._graph, self._space, self._domain = structure.graph, task.space, task.data.domain
+        self._estimates = structure.estimates
         self._learned = arc_matrix(structure.graph)
         self._gains = _data_gains(structure, self._learned)
         self._experts = [opinion.expert for opinion in task.opinions]
@@ -106,7 +108,13 @@ class _ArcAccounts:
             required=learned and self._required.item(child, parent),
             direction_settled=(parent, child) not in self._unsettled,
             ruled_out_by=None if learned else self._obstacle(parent, child),
+            evidence=self._evidence(parent, child) if learned else None,
         )
+
+    def _evidence(self, parent: int, child: int) -> float:
+        gain = float(self._gains[child, parent])
+        estimate = self._estimates.get(child)
+        return min(gain, estimate.evidence.get(parent, gain)) if estimate else gain
 
     def _sides(self, arc: Arc) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Who is for the arc, and who against."""
@@ -168,4 +176,8 @@ def _data_gains(structure: Structure, learned: Flags) -> Floats:
         scorer = scorer._replace(keys=scorer.keys * 0, cached=scorer.cached.copy())
     toggles = evaluate(scorer._replace(rules=rules), structure.graph).gains
     toggles[task.space.domain.gated] = 0
+    for child in task.data.compact:
+        toggles[child] = 0
+        for parent, evidence in structure.estimates[child].evidence.items():
+            toggles[child, parent] = -evidence if learned[child, parent] else evidence
     return np.where(learned, -toggles, toggles + np.where(learned, toggles, 0).T)

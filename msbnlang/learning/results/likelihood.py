@@ -11,7 +11,7 @@ from msbnlang.learning.parameters.tables import Fit
 from msbnlang.model.learning import Learning
 
 
-def account_of_fit(data: Observations, fit: Fit, method: str, seed: int) -> Learning:
+def account_of_fit(data: Observations, fit: Fit, method: str) -> Learning:
     domain, rows, bic = data.domain, data.rows.total, _bic(data, fit)
     _warn_of_rows(data, fit)
     written = [at for at in domain.tables if not domain.gated[at] and data.prior_rows]
@@ -21,7 +21,7 @@ def account_of_fit(data: Observations, fit: Fit, method: str, seed: int) -> Lear
         rows=int(rows) if rows.is_integer() else rows,
         bic=bic,
         exbic=bic,
-        seed=seed,
+        seed=data.problem.seed,
         exact=not fit.expectation or fit.expectation.exact,
         prior_rows=data.prior_rows,
         prior_tables=tuple(domain.names[at] for at in written if at in standing),
@@ -31,7 +31,7 @@ def account_of_fit(data: Observations, fit: Fit, method: str, seed: int) -> Lear
 
 def _bic(data: Observations, fit: Fit) -> float:
     """Leu and Bui's Eq. 2, at the maximum-likelihood tables. A gate has no parameters."""
-    layout, flat, counts = fit.prior.layout, fit.prior.flat(), fit.counts
+    layout, flat, counts = fit.prior.layout, fit.prior.flat(data.domain.gated), fit.counts
     if fit.expectation and fit.expectation.exact:
         counts = converge(fit.expectation, flat, counts, fit.tolerance)
     parameters = (layout.row_counts * (layout.states - 1))[~data.domain.gated].sum()
@@ -45,7 +45,7 @@ def _warn_of_rows(data: Observations, fit: Fit) -> None:
     if names := [domain.names[at] for at in blank.nonzero()[0]]:
         warn(f"every cell of {listing(names)} is blank", "declare it `hidden`, or leave it out")
     broken: dict[str, float] = {}
-    for at, table in fit.prior.gates.items():
+    for at, table in fit.prior.flat(domain.gated).gates.items():
         gate = domain.names[at].partition("\0")[0]
         broken[gate] = (
             broken.get(gate, 0) + fit.prior.layout.table(fit.counts, at)[table == 0].sum()

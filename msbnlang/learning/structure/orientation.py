@@ -11,14 +11,16 @@ from msbnlang.learning.structure.strategy import Structure
 
 
 def oriented(structure: Structure) -> Structure:
-    """Among equivalent graphs, one that points as the experts do, or else as `start` did.
+    """Among equivalent graphs, one that points as the experts do, as `start` did, or to the failure.
 
     Equivalent graphs differ by reversals of covered arcs, whose ends have the same other parents.
     """
     graph, task = structure.graph, structure.statistics.task
-    if task.settings.search == "k2" or not (structure.votes or task.starting_arcs.any()):
+    liking = structure.all_votes + 1e-3 * task.starting_arcs
+    liking[list(task.data.failure)] += 1e-4
+    if task.settings.search == "k2" or not liking.any():
         return structure
-    liking = np.where(task.allowed, structure.all_votes + 1e-3 * task.starting_arcs, -np.inf)
+    liking[~task.allowed] = -np.inf
     parents = [set(own) for own in parent_lists(graph)]
     turned = True
     while turned:

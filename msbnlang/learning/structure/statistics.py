@@ -29,8 +29,8 @@ class Statistics:
 
     def scorer(self, score: str, votes: Floats | float = 0.0) -> Scorer:
         """The data's score of each family, plus the experts' votes and the penalty of its arcs."""
-        task = self.task
-        prior = np.where(task.allowed, votes - arc_penalty(task, score), ILLEGAL)
+        prior, rules = arc_prior(self.task, score, votes), self.task.rules
+        prior[rules.frozen] = np.where(rules.required[rules.frozen], 0, ILLEGAL)
         return self.scorer_with(score, prior)
 
     def scorer_with(self, score: str, prior: Floats) -> Scorer:
@@ -38,7 +38,7 @@ class Statistics:
         if score not in self._caches:
             slots = min(1 << (1000 * len(prior) + 8 * prior.size).bit_length(), _MOST_SLOTS)
             self._caches[score] = np.zeros(slots, np.int64), np.empty(slots)
-        counter = new_counter(task.space.least_graph.shape[1] + 1, task.rules.most_cells)
+        counter = new_counter(task.least_graph.shape[1] + 1, task.rules.most_cells)
         formula, effort = _formula(task, score), np.zeros(1, np.int64)
         return Scorer(
             self.packed, formula, task.rules, prior, counter, *self._caches[score], effort
@@ -54,6 +54,10 @@ def statistics_of(task: Task, completed: Rows) -> Statistics:
     return Statistics(task, completed, packed(completed, task.completer.unit))
 
 
+def arc_prior(task: Task, score: str, votes: Floats | float) -> Floats:
+    return np.where(task.allowed, votes - arc_penalty(task, score), ILLEGAL)
+
+
 def arc_penalty(task: Task, score: str) -> float:
     """BD comes with a prior on graphs, under which a variable has about one parent."""
     count = sum(not variable.lag for variable in task.data.domain.variables)
@@ -67,8 +71,8 @@ def resampling_penalty(rows: Rows) -> float:
 
 def legal_part(task: Task, wanted: Flags) -> Graph:
     """As many of the arcs as the rules allow: a climb on no data, where each is worth 1."""
-    required, least = task.space.required, task.space.least_graph
-    wanted = wanted & task.allowed
+    required, least = task.rules.required, task.least_graph
+    wanted = wanted & task.allowed & ~task.rules.frozen[:, None]
     if not (wanted & ~required).any():
         return least
     nothing = task.data.rows.take(np.empty(0, np.int64))

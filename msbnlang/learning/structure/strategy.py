@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
+from msbnlang.learning.families import Estimate
 from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts.calibration import Trust, judge, weigh_pairs
@@ -31,7 +32,7 @@ from msbnlang.learning.structure.hill_climbing import (
 from msbnlang.learning.structure.order_search import order_search
 from msbnlang.learning.structure.scores import ILLEGAL, Scorer
 from msbnlang.learning.structure.statistics import Statistics, legal_part, statistics_of
-from msbnlang.learning.structure.task import Task
+from msbnlang.learning.structure.task import Task, task_for
 
 Random = np.random.Generator
 
@@ -45,6 +46,8 @@ class Structure:
     votes: Sequence[Floats] = ()
     """For each expert, what each arc adds to the score."""
     trusts: Sequence[Trust] = ()
+    estimates: Mapping[int, Estimate] = field(default_factory=dict)
+    """The best compact family of each variable that was offered one, even if its table won."""
 
     @property
     def all_votes(self) -> Floats:
@@ -59,6 +62,12 @@ def learn_structure(task: Task, random: Random, is_pilot: bool = False) -> Struc
         if task.opinions and task.settings.alpha is None:
             structure = _calibrated(_converged(structure, 0, random))
     return _converged(structure, schedule.restarts(task, is_pilot), random)
+
+
+def resumed(structure: Structure, random: Random) -> Structure:
+    """Ex-SEM again, after a change to the model."""
+    statistics = _parameter_em(random, structure.graph, structure.statistics)
+    return _converged(replace(structure, statistics=statistics), 0, random)
 
 
 def trusts_in(structure: Structure) -> list[Trust]:
@@ -84,8 +93,8 @@ def _initial(task: Task, random: Random) -> Structure:
 def _after_pilot(task: Task, random: Random) -> Structure:
     """Learn from a random part of the rows first, so that all of them need only a few steps."""
     part = replace(task.data, rows=task.data.rows.thinned(tuning.PILOT_SHARE, random))
-    pilot = learn_structure(replace(task, data=part), random, is_pilot=True)
-    layout = task.data.domain.layout(pilot.graph)
+    pilot = learn_structure(task_for(part, task.settings), random, is_pilot=True)
+    layout = task.data.layout(pilot.graph)
     counts = count_seen(layout, pilot.statistics.completed)
     log_tables = table_prior(part, layout).log_tables(counts)
     completed = task.completer.complete(layout, log_tables, None, random)
@@ -161,7 +170,7 @@ def _search(
     other_starts: Sequence[Graph],
 ) -> Climb:
     if task.settings.search == "k2":
-        return hill_climb(scorer, task.space.least_graph, ADDITIONS, current)
+        return hill_climb(scorer, task.least_graph, ADDITIONS, current)
     starts = (current.graph, *other_starts)
     best = best_of(hill_climb(scorer, graph, known=current) for graph in starts)
     if task.settings.search == "hill":
@@ -176,7 +185,7 @@ def _parameter_em(
     task, completed = statistics.task, statistics.completed
     if not task.data.rows.has_holes:
         return statistics
-    layout = task.data.domain.layout(graph)
+    layout = task.data.layout(graph)
     prior = table_prior(task.data, layout)
     if task.completer.exact or task.data.latent.any():
         start = None if afresh else count_seen(layout, completed)

@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.learning.problem.layout import Graph, graph_of
 from msbnlang.learning.arrays import Flags
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.parameters.completions import Completer, completer_for
 from msbnlang.learning.parameters.observations import Observations
-from msbnlang.learning.problem.search_space import Rules, SearchSpace
+from msbnlang.learning.problem.search_space import Rules, SearchSpace, search_space
 from msbnlang.learning.problem.settings import Settings
 
 
@@ -21,15 +22,24 @@ class Task:
     space: SearchSpace
     opinions: tuple[Opinion, ...]
     settings: Settings
-
-    @cached_property
-    def completer(self) -> Completer:
-        # The order search scores too many families to count each on every completion.
-        return completer_for(self.data.rows, exact_if_small=self.settings.search != "order")
+    completer: Completer
 
     @cached_property
     def rules(self) -> Rules:
-        return self.space.rules(self.data.rows)
+        """A compact family is held as it is."""
+        rules = self.space.rules(self.data.rows)
+        if not self.data.compact:
+            return rules
+        nodes, frozen = self.data.compact.values(), rules.frozen.copy()
+        frozen[list(self.data.compact)] = True
+        held = self.space.matrix((p, node.variable.name) for node in nodes for p in node.parents)
+        return rules._replace(required=rules.required | held, frozen=frozen)
+
+    @cached_property
+    def least_graph(self) -> Graph:
+        """The required arcs alone, with room for as many parents as a variable may have."""
+        parents = [row.nonzero()[0].tolist() for row in self.rules.required]
+        return graph_of(parents, self.rules.most_parents + 1)
 
     @cached_property
     def allowed(self) -> Flags:
@@ -48,3 +58,12 @@ class Task:
         for opinion in self.opinions if unplaced.any() else ():
             arcs |= (opinion.arcs > 0) & (unplaced | unplaced[:, None])
         return np.asarray(arcs | (latent & ~arcs.any(axis=0) & ~latent[:, None]))
+
+
+def task_for(data: Observations, settings: Settings) -> Task:
+    experts = sorted(data.problem.experts, key=lambda expert: expert.name)
+    opinions = tuple(Opinion(expert, data.domain) for expert in experts)
+    space = search_space(data.problem, data.domain, settings)
+    # The order search scores too many families to count each on every completion.
+    completer = completer_for(data.rows, exact_if_small=settings.search != "order")
+    return Task(data, space, opinions, settings, completer)
