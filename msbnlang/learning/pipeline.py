@@ -7,18 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from msbnlang.learning.structure.family_choice import with_families
-from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.parameters.tables import fit_tables
 from msbnlang.learning.preparation import finish, prepare
 from msbnlang.learning.problem.domain import Domain
-from msbnlang.learning.problem.search_space import search_space
 from msbnlang.learning.problem.settings import Settings
 from msbnlang.learning.problem.start import Repeat, with_repeat, written_network
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.results.account import account_of_search, with_strengths
 from msbnlang.learning.results.likelihood import account_of_fit
+from msbnlang.learning.structure.family_choice import with_families
 from msbnlang.learning.structure.orientation import oriented
 from msbnlang.learning.structure.strategy import learn_structure
 from msbnlang.learning.structure.task import task_for

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from msbnlang.learning.problem.statement import Problem
 from msbnlang import sample
 from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.parameters import expectation, holes
@@ -21,12 +20,11 @@ from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.parameters.smoothing import table_prior
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import graph_of
-from msbnlang.learning.problem.search_space import SearchSpace
 from msbnlang.learning.problem.settings import Settings
+from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.structure.hill_climbing import evaluate
 from msbnlang.learning.structure.statistics import statistics_of
 from msbnlang.learning.structure.task import task_for
-from msbnlang.model.beliefs import Constraints
 from msbnlang.model.network import Network, Node
 from tests.learning import support
 

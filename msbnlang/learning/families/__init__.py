@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 
-from msbnlang.model.findings import Findings
-from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.arrays import Codes, Floats
+from msbnlang.learning.problem.statement import Problem
+from msbnlang.model.findings import Findings
 from msbnlang.model.network import Node
 from msbnlang.model.variable import Variable
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
-from msbnlang.learning.arrays import Flags, Floats
+from msbnlang.learning.arrays import Floats
 from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.problem.layout import FamilyIndex, TableLayout
 
@@ -89,7 +89,10 @@ def _average(
             for cell in range(len(counts)):
                 scratch.centre[cell] = fitted.table[cell]
         log_prior = 0.0 if kind < kinds else fitted.log_occam_factor
-        before, highest = highest, max(highest, _weigh_strengths(counts, totals, log_prior, scratch))
+        before, highest = (
+            highest,
+            max(highest, _weigh_strengths(counts, totals, log_prior, scratch)),
+        )
         rescale = math.exp(before - highest)
         all_weights *= rescale
         for index in range(len(_STRENGTHS)):

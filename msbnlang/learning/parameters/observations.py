@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from collections.abc import Mapping
-from msbnlang.model.network import Node
-from msbnlang.learning.problem.statement import Problem
 from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import Graph, TableLayout, graph_of, parent_lists
 from msbnlang.learning.problem.rows import Rows
+from msbnlang.learning.problem.statement import Problem
+from msbnlang.model.network import Node
 
 _MOST_ROW_BITS = 8
 

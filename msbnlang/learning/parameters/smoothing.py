@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from msbnlang.learning.families import Regression, best_estimate
-from msbnlang.learning.problem.layout import parent_lists
 from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.parameters.averaging import Centre, average_tables
+from msbnlang.learning.parameters.averaging import average_tables
+from msbnlang.learning.parameters.centres import fitted_centre
 from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.problem.layout import TableLayout
 
@@ -72,46 +71,10 @@ def final_tables(
     for variable in data.domain.standing_tables(layout):
         estimated[variable] = not (data.prior_rows or data.domain.gated[variable])
     chosen = (estimated & averaged).nonzero()[0].tolist()
-    centres = {at: _fitted_centre(data, layout, counts, at) for at in chosen}
+    centres = {at: fitted_centre(data, layout, counts, at) for at in chosen}
     average_tables(layout, counts, data.shares, centres, tables)
     adjustable = estimated.repeat(layout.table_cells) & (totals > _LEAST_SUPPORT)
     return _in_balance(layout, tables, counts + even, adjustable)
-
-
-def _fitted_centre(data: Observations, layout: TableLayout, counts: Floats, child: int) -> Centre | None:
-    """The best compact family on the same parents, for a table with rows too thin to stand alone."""
-    own = layout.table(counts, child)
-    if child in data.compact or own.sum(axis=1).min() >= tuning.THIN_ROW:
-        return None
-    [parents] = parent_lists(layout.graph[child, None])
-    members, cells = [*parents, child], np.flatnonzero(own)
-    variables = [data.domain.variables[member] for member in members]
-    regression = Regression(
-        data.problem,
-        variables,
-        np.array(np.unravel_index(cells, layout.states[members]), np.int16),
-        own.ravel()[cells],
-        child=len(parents),
-        parents=tuple(range(len(parents))),
-        required=tuple(range(len(parents))),
-        arc_scores=np.array([0.0] * len(parents) + [-np.inf]),
-        is_legal=lambda _: True,
-        score_to_beat=-np.inf,
-        votes=np.zeros(len(members)),
-        seen=data.seen_shares[members],
-        accounted=False,
-        failure=data.failure.get(child),
-    )
-    estimate = best_estimate(regression)
-    if not estimate or estimate.node.table is None:
-        return None
-    # The family may list its parents in another order, or have no term for some.
-    names = [*estimate.node.parents, variables[-1].name]
-    axes = [[variable.name for variable in variables].index(name) for name in names]
-    shape, every_axis = layout.states[members], list(range(len(members)))
-    table = np.einsum(estimate.node.table.reshape(shape[axes]), axes, np.ones(shape), every_axis, every_axis)
-    table = np.maximum(table.ravel(), _LEAST_CHANCE)
-    return Centre(table, min(estimate.score - own.ravel() @ np.log(table), 0.0))
 
 
 def _with_written(data: Observations, layout: TableLayout, pseudo_counts: Floats) -> TablePrior:

@@ -38,7 +38,9 @@ def fit_tables(
 ) -> Fit:
     """By EM, from the rows as a search left them `completed`, or else from scratch."""
     after_search = completed is not None
-    tolerance = tuning.ROUGH_TOLERANCE if after_search or not data.accounted else tuning.FINE_TOLERANCE
+    tolerance = (
+        tuning.ROUGH_TOLERANCE if after_search or not data.accounted else tuning.FINE_TOLERANCE
+    )
     if data.accounted:
         # On few records, steps cost next to nothing.
         tolerance *= min(data.rows.columns.size / _MANY_CELLS, 1) ** 2

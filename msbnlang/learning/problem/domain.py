@@ -12,7 +12,7 @@ import numpy as np
 from msbnlang import limits
 from msbnlang.diagnostics import refuse
 from msbnlang.learning.arrays import Flags, Floats, Ints
-from msbnlang.learning.problem.layout import Graph, TableLayout, graph_of, parent_lists
+from msbnlang.learning.problem.layout import TableLayout, graph_of, parent_lists
 from msbnlang.learning.problem.rows import Rows, distinct_rows
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node

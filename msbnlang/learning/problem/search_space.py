@@ -15,7 +15,7 @@ from msbnlang.diagnostics import counted, listing, refuse
 from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Ints
 from msbnlang.learning.problem.domain import Domain
-from msbnlang.learning.problem.layout import Graph, arc_matrix, graph_of
+from msbnlang.learning.problem.layout import arc_matrix, graph_of
 from msbnlang.learning.problem.rows import Rows
 from msbnlang.learning.problem.selection import in_order
 from msbnlang.learning.problem.settings import Settings

@@ -16,7 +16,6 @@ from msbnlang.learning.problem.layout import arc_matrix, descendant_matrix
 from msbnlang.learning.results.directions import unsettled_arcs
 from msbnlang.learning.structure.hill_climbing import evaluate
 from msbnlang.learning.structure.scores import ILLEGAL
-from msbnlang.learning.structure.statistics import arc_penalty
 from msbnlang.learning.structure.strategy import Structure, trusts_in
 from msbnlang.model.learning import ArcAccount, ExpertAccount, Learning
 from msbnlang.model.network import Network
@@ -165,7 +164,7 @@ def _data_gains(structure: Structure, learned: Flags) -> Floats:
     """
     task = structure.statistics.task
     score = task.settings.score
-    prior = np.full(learned.shape, -arc_penalty(task, score))
+    prior = np.full(learned.shape, -task.arc_penalty if score == "bd" else 0.0)
     prior[np.eye(len(prior), dtype=np.bool_) | (task.space.domain.helpers & ~learned)] = ILLEGAL
     scorer = structure.statistics.scorer_with(score, prior)
     rules = scorer.rules._replace(required=np.zeros_like(learned))

@@ -2,76 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
+from msbnlang.learning.arrays import Flags
 from msbnlang.learning.families import Estimate, Regression, best_estimate
-from msbnlang.learning.problem.layout import descendant_matrix, graph_of, parent_lists
-from msbnlang.learning.structure.hill_climbing import Climb, evaluate
-from msbnlang.learning.structure.statistics import arc_prior, resampling_penalty
+from msbnlang.learning.problem.layout import Graph, descendant_matrix, graph_of, parent_lists
+from msbnlang.learning.structure.hill_climbing import Climb, evaluate, hill_climb
+from msbnlang.learning.structure.scores import ILLEGAL
+from msbnlang.learning.structure.statistics import resampling_penalty
 from msbnlang.learning.structure.strategy import Random, Structure, resumed
-from msbnlang.learning.structure.task import Task
 
 
 def with_families(structure: Structure, random: Random) -> Structure:
     """After a compact family is adopted, Ex-SEM goes on with it held, and then it is revised."""
     task = structure.statistics.task
-    if (task.settings.search, task.settings.score, task.settings.smoothing) != ("order", "bd", None):
+    if (task.settings.search, task.settings.score, task.settings.smoothing) != (
+        "order",
+        "bd",
+        None,
+    ):
         return structure
     data, domain = task.data, task.data.domain
     is_open = task.allowed.any(axis=1) & ~domain.gated & ~data.rows.unseen
     if data.prior_rows and domain.tables:
         is_open[list(domain.standing_tables(data.layout(structure.graph)))] = False
     children = sorted(is_open.nonzero()[0].tolist(), key=lambda child: child not in data.failure)
-    for round_ in range(1, tuning.FAMILY_ROUNDS + 1):
-        before, structure = structure.graph, _revised(structure, children)
-        children = [child for child in children if child in structure.statistics.task.data.compact]
-        changed = parent_lists(before) != parent_lists(structure.graph)
-        is_stale = changed or (round_ == 1 and children and data.rows.has_holes)
-        if not is_stale or round_ == tuning.FAMILY_ROUNDS:
-            break
-        structure = resumed(structure, random)
-    return structure
+    chosen = _revised(structure, children)
+    held = [child for child in children if child in chosen.statistics.task.data.compact]
+    is_same = parent_lists(chosen.graph) == parent_lists(structure.graph)
+    if not held or (is_same and not data.rows.has_holes):
+        return chosen
+    chosen = resumed(chosen, random)
+    return _revised(chosen, held) if data.rows.has_holes else chosen
 
 
 def _revised(structure: Structure, children: list[int]) -> Structure:
     estimates, climb = dict(structure.estimates), None
     for child in children:
         if climb is None:
-            climb = evaluate(structure.statistics.scorer("bd", structure.all_votes), structure.graph)
-            prior = arc_prior(structure.statistics.task, "bd", structure.all_votes)
-            below = descendant_matrix(structure.graph)
-        regression = _regression(structure, climb, prior[child], below, child)
-        if estimate := best_estimate(regression):
+            scorer = structure.statistics.scorer("bd", structure.all_votes)
+            climb, below = evaluate(scorer, structure.graph), descendant_matrix(structure.graph)
+        adopted, estimate = _by_reversal(structure, climb, child)
+        if not estimate:
+            regression = _regression(structure, climb, child, ~below[child])
+            estimate = best_estimate(regression)
+            if estimate and regression.total_score(estimate) > regression.score_to_beat:
+                adopted = _adopted(structure, structure.graph, child, estimate)
+        if estimate:
             estimates[child] = estimate
-            if regression.total_score(estimate) > regression.score_to_beat:
-                structure, climb = _adopted(structure, child, estimate), None
+        if adopted:
+            structure, climb = adopted, None
     return replace(structure, estimates=estimates)
 
 
-def _regression(
-    structure: Structure, climb: Climb, prior: Floats, below: Flags, child: int
-) -> Regression:
+def _by_reversal(
+    structure: Structure, climb: Climb, child: int
+) -> tuple[Structure, Estimate] | tuple[None, None]:
+    """A table makes children of the failure's causes that it cannot afford as parents.
+
+    So the failure loses its children, and may take any as a parent at the price of what that one
+    gains as its child. The move is kept if the whole network then scores better.
+    """
+    task, votes = structure.statistics.task, structure.all_votes
+    if child not in task.data.failure or child in task.data.compact:
+        return None, None
+    effects = (climb.graph == child).any(axis=1) & task.allowed[child]
+    effects &= ~task.rules.required[:, child]
+    if not effects.any():
+        return None, None
+    parents = parent_lists(climb.graph)
+    for effect in effects.nonzero()[0]:
+        parents[effect].remove(child)
+    scorer = structure.statistics.scorer("bd", votes)
+    childless = scorer._replace(prior=scorer.prior.copy())
+    childless.prior[effects, child] = ILLEGAL
+    graph = hill_climb(childless, graph_of(parents, climb.graph.shape[1])).graph
+    apart, may_be = evaluate(scorer, graph), ~descendant_matrix(graph)[child]
+    plain = _regression(structure, apart, child, may_be)
+    start = sorted({*plain.parents, *(effects & may_be).nonzero()[0].tolist()})
+    priced = replace(
+        plain,
+        parents=tuple(start) if plain.is_legal(start) else plain.parents,
+        arc_scores=plain.arc_scores - effects * np.maximum(apart.gains[:, child], 0),
+    )
+    if estimate := best_estimate(priced):
+        adopted = _adopted(structure, graph, child, estimate)
+        rest = hill_climb(adopted.statistics.scorer("bd", votes), adopted.graph)
+        if rest.score + plain.total_score(estimate) > climb.score:
+            return replace(adopted, graph=rest.graph), estimate
+    return None, None
+
+
+def _regression(structure: Structure, climb: Climb, child: int, may_be: Flags) -> Regression:
     task, completed = structure.statistics.task, structure.statistics.completed
-    data = task.data
+    data, votes = task.data, structure.all_votes[child]
     [parents] = parent_lists(climb.graph[child, None])
-    arc_scores = np.where(below[child], -np.inf, prior)
-    if child in data.failure:
-        # The table may have made children of the causes that it could not afford as parents.
-        effects = (climb.graph == child).any(axis=1)
-        reversible = effects & (below[effects].sum(axis=0) == 1)
-        arc_scores[reversible] = (prior + climb.gains[:, child])[reversible]
-    else:
-        gains = np.where(below[child], -np.inf, climb.gains[child])
+    may_be = may_be & task.allowed[child]
+    if child not in data.failure:
+        gains = np.where(may_be, climb.gains[child], ILLEGAL)
         best = np.argsort(-gains, kind="stable")[: tuning.FAMILY_CANDIDATES]
-        is_candidate = data.domain.contexts | structure.related[child]
-        is_candidate[[*best[gains[best] > -np.inf], *parents]] = True
-        arc_scores[~is_candidate] = -np.inf
+        is_likely = data.domain.contexts | structure.related[child]
+        is_likely[[*best[gains[best] > ILLEGAL], *parents]] = True
+        may_be &= is_likely
     return Regression(
         data.problem,
         data.domain.variables,
@@ -80,10 +116,10 @@ def _regression(
         child,
         tuple(parents),
         required=tuple(task.space.required[child].nonzero()[0].tolist()),
-        arc_scores=arc_scores,
+        arc_scores=np.where(may_be, votes - task.arc_penalty, ILLEGAL),
         is_legal=partial(task.space.admits, child),
         score_to_beat=-np.inf if child in data.compact else climb.scores[child],
-        votes=structure.all_votes[child],
+        votes=votes,
         seen=data.seen_shares,
         failure=data.failure.get(child),
         cost_per_parameter=resampling_penalty(data.rows),
@@ -91,12 +127,10 @@ def _regression(
     )
 
 
-def _adopted(structure: Structure, child: int, estimate: Estimate) -> Structure:
+def _adopted(structure: Structure, graph: Graph, child: int, estimate: Estimate) -> Structure:
     task, node = structure.statistics.task, estimate.node
-    parents = parent_lists(structure.graph)
+    parents = parent_lists(graph)
     parents[child] = [task.data.domain.index[name] for name in node.parents]
-    for parent in parents[child]:
-        parents[parent] = [other for other in parents[parent] if other != child]
     task = replace(task, data=replace(task.data, compact={**task.data.compact, child: node}))
     graph = graph_of(parents, task.least_graph.shape[1])
     return replace(structure, graph=graph, statistics=replace(structure.statistics, task=task))

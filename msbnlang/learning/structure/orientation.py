@@ -11,7 +11,7 @@ from msbnlang.learning.structure.strategy import Structure
 
 
 def oriented(structure: Structure) -> Structure:
-    """Among equivalent graphs, one that points as the experts do, as `start` did, or to the failure.
+    """Among equivalent graphs, one that points as the experts or `start` do, or to the failure.
 
     Equivalent graphs differ by reversals of covered arcs, whose ends have the same other parents.
     """

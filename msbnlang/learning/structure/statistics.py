@@ -29,7 +29,8 @@ class Statistics:
 
     def scorer(self, score: str, votes: Floats | float = 0.0) -> Scorer:
         """The data's score of each family, plus the experts' votes and the penalty of its arcs."""
-        prior, rules = arc_prior(self.task, score, votes), self.task.rules
+        task, rules = self.task, self.task.rules
+        prior = np.where(task.allowed, votes - task.arc_penalty * (score == "bd"), ILLEGAL)
         prior[rules.frozen] = np.where(rules.required[rules.frozen], 0, ILLEGAL)
         return self.scorer_with(score, prior)
 
@@ -52,16 +53,6 @@ class Statistics:
 
 def statistics_of(task: Task, completed: Rows) -> Statistics:
     return Statistics(task, completed, packed(completed, task.completer.unit))
-
-
-def arc_prior(task: Task, score: str, votes: Floats | float) -> Floats:
-    return np.where(task.allowed, votes - arc_penalty(task, score), ILLEGAL)
-
-
-def arc_penalty(task: Task, score: str) -> float:
-    """BD comes with a prior on graphs, under which a variable has about one parent."""
-    count = sum(not variable.lag for variable in task.data.domain.variables)
-    return max(math.log(count), tuning.LEAST_ARC_PENALTY) if score == "bd" else 0.0
 
 
 def resampling_penalty(rows: Rows) -> float:

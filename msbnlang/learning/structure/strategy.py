@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from msbnlang.learning.families import Estimate
 from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts.calibration import Trust, judge, weigh_pairs
 from msbnlang.learning.experts.opinions import papers_votes
 from msbnlang.learning.experts.votes import calibrated_votes
 from msbnlang.learning.exsem import Iterate, ex_sem
+from msbnlang.learning.families import Estimate
 from msbnlang.learning.parameters.em import fitted_counts
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.parameters.smoothing import table_prior
@@ -49,7 +49,7 @@ class Structure:
     estimates: Mapping[int, Estimate] = field(default_factory=dict)
     """The best compact family of each variable that was offered one, even if its table won."""
 
-    @property
+    @cached_property
     def all_votes(self) -> Floats:
         return sum(self.votes, np.zeros(self.related.shape))
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.problem.layout import Graph, graph_of
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.parameters.completions import Completer, completer_for
 from msbnlang.learning.parameters.observations import Observations
+from msbnlang.learning.problem.layout import Graph, graph_of
 from msbnlang.learning.problem.search_space import Rules, SearchSpace, search_space
 from msbnlang.learning.problem.settings import Settings
 
@@ -48,6 +50,12 @@ class Task:
         mute = data.rows.unvarying & ~data.latent & ~data.domain.gated
         vouched = self.space.required | (sum(opinion.arcs for opinion in self.opinions) > 0)
         return np.asarray(self.space.allowed & (vouched | ~(mute | mute[:, None])))
+
+    @cached_property
+    def arc_penalty(self) -> float:
+        """BD comes with a prior on graphs, under which a variable has about one parent."""
+        count = sum(not variable.lag for variable in self.data.domain.variables)
+        return max(math.log(count), tuning.LEAST_ARC_PENALTY)
 
     @cached_property
     def starting_arcs(self) -> Flags:

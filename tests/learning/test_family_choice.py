@@ -1,0 +1,98 @@
+"""How Ex-SEM uses a kind of family, shown with the simplest: an OR gate that errs once in 50."""
+
+import math
+
+import numpy as np
+import pytest
+
+from msbnlang import fit, learn
+from msbnlang.learning import families
+from msbnlang.model import network as model
+from msbnlang.model.beliefs import Constraints
+from msbnlang.model.gates import with_gate
+from msbnlang.model.graph import find_cycle
+from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.table import MISSING, Table
+from tests.learning.support import flag, records, structure
+
+ERROR = 0.02
+
+
+def noisy_or(regression):
+    variables, columns, child = regression.variables, regression.columns, regression.child
+    if variables[child].name != "Trip":
+        return None
+
+    def log_likelihood(parents):
+        off = (1 - ERROR) * ERROR ** columns[parents].sum(axis=0)
+        return regression.weights @ np.log(np.where(columns[child], 1 - off, off))
+
+    def score(parents):
+        return log_likelihood(parents) + regression.arc_scores[parents].sum()
+
+    parents = list(regression.parents)
+    for other in {*np.flatnonzero(np.isfinite(regression.arc_scores))} - {*regression.required}:
+        toggled = sorted({*parents} ^ {other})
+        if regression.is_legal(toggled) and score(toggled) > score(parents):
+            parents = toggled
+    names = tuple(variables[parent].name for parent in parents)
+    inputs = tuple(model.GateInput(name, "yes", 1 - ERROR) for name in names)
+    estimate = model.Estimate((), ((0,) * len(names),), (regression.weights.sum(),))
+    gate = model.Gate("noisy_or", "yes", inputs, leak=ERROR, estimate=estimate)
+    node = with_gate(model.Node(variables[child], names), gate, {v.name: v for v in variables})
+    return families.Estimate(node, log_likelihood(parents), dict.fromkeys(parents, 7.0))
+
+
+@pytest.fixture(autouse=True)
+def only_that_kind(monkeypatch):
+    monkeypatch.setattr(families, "_kinds", lambda: (noisy_or,))
+
+
+def faults(count, missing=0.0):
+    random, names = np.random.default_rng(0), [f"F{number:02}" for number in range(count)]
+    causes = random.random((3000, count)) < 0.5 / count
+    trip = random.random(3000) > (1 - ERROR) * ERROR ** causes.sum(axis=1)
+    codes = np.column_stack([causes, trip]).astype(np.int16)
+    codes[random.random(codes.shape) < missing] = MISSING
+    return names, Table({name: flag(name) for name in [*names, "Trip"]}, codes)
+
+
+@pytest.mark.parametrize(("count", "missing"), [(8, 0), (8, 0.1), (20, 0), (20, 0.03)])
+def test_the_failure_takes_as_parents_the_causes_that_a_table_cannot_afford(count, missing):
+    names, log = faults(count, missing)
+    found = learn(log, failure={"Trip": "yes"}, bootstrap=1)
+    for network in (found, *found.recipe.replicates):
+        assert network.nodes["Trip"].gate.kind == "noisy_or"
+        assert not find_cycle(network.parents)
+    assert set(found.arcs) == {(name, "Trip") for name in names}
+    assert {(arc.evidence, arc.required) for arc in found.learning.arcs} == {(7.0, False)}
+    assert math.isfinite(found.learning.bic)
+    assert fit(found, log).parents == found.parents
+
+
+def test_a_family_keeps_to_the_rules():
+    names, log = faults(8)
+    settings = {"failure": {"Trip": "yes"}}
+    rules = Constraints(forbidden=((names[0], "Trip"),), required=(("Trip", names[1]),))
+    assert not {*names[:2]} & {*learn(log, constraints=rules, **settings).parents["Trip"]}
+    assert len(learn(log, max_parents=3, **settings).parents["Trip"]) == 3
+    halves = Sectioning({"A": (*names[:5], "Trip"), "B": (*names[5:], "Trip")})
+    assert halves.owner(["Trip", *learn(log, sectioning=halves, **settings).parents["Trip"]])
+
+
+@pytest.mark.parametrize("settings", [{"score": "bic"}, {"search": "hill"}, {"smoothing": 1}])
+def test_the_papers_settings_keep_to_tables(settings):
+    assert not learn(faults(8)[1], failure={"Trip": "yes"}, **settings).nodes["Trip"].gate
+
+
+def test_a_table_that_fits_better_stays():
+    log = records(["A", "B", "Trip"], {"000": 100, "011": 100, "101": 100, "110": 100})
+    found = learn(log, failure={"Trip": "yes"}, constraints=Constraints((("A", "Trip"),)))
+    assert not found.nodes["Trip"].gate
+
+
+def test_a_row_with_no_records_leans_on_the_family():
+    log = records(["A", "B", "Trip"], {"000": 490, "001": 10, "011": 20, "101": 20})
+    network = structure(log.variables, [("B", "Trip"), ("A", "Trip")])
+    assert fit(network, log).nodes["Trip"].table[3, 1] > 0.99
+    assert fit(network, log, smoothing=1).nodes["Trip"].table[3, 1] < 0.1
