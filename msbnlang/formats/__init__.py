@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -31,6 +31,8 @@ class Format:
     write: Callable[[str, Run], Files] | None = None
     """Writes the named result of a run."""
     read: Callable[[Path], Network] | None = None
+    read_several: Callable[[Sequence[Path]], Network] | None = None
+    """For a format that may keep one model in several files."""
 
 
 @cache
@@ -66,9 +68,16 @@ def render(result: Any, format_name: str, name: str) -> Files:
     return writer(format_name, result.kind)(name, Run({name: result}))
 
 
-def read_network(path: Path) -> Network:
-    read = find_format(ending).read if (ending := extension(path)) in format_names() else None
-    if read is None:
+def read_network(path: Path, *others: Path) -> Network:
+    """From one file or, in a format that allows it, from several."""
+    found = find_format(ending) if (ending := extension(path)) in format_names() else Format("")
+    if found.read is None:
         readable = ", ".join(f".{name}" for name in format_names() if find_format(name).read)
         raise refuse(f"cannot read a network from `{path.name}`", f"the formats are {readable}")
-    return read(path)
+    if not others:
+        return found.read(path)
+    if found.read_several is None or any(extension(other) != ending for other in others):
+        able = ", ".join(f".{name}" for name in format_names() if find_format(name).read_several)
+        message = f"`{path.name}` and `{others[0].name}` cannot be read as one network"
+        raise refuse(message, f"name one file, or several that all end in {able}")
+    return found.read_several((path, *others))

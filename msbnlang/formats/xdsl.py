@@ -17,6 +17,7 @@ DIALECT = Dialect(
     states=Spelling(IDENTIFIER),
     needs_parents_first=True,
     holds_descriptions=True,
+    has_plate=True,
 )
 
 
@@ -28,12 +29,18 @@ def read(path: Path) -> Network:
 
 def write(name: str, run: Run) -> Files:
     from msbnlang.formats.exchange.exporting import export
+    from msbnlang.formats.exchange.plates import plate_of
+    from msbnlang.inference.dynamics import carried
 
     network: Network = run[name]
     if constants := [key for key, item in network.variables.items() if len(item.states) < 2]:
         message = f"XDSL needs two states of each variable, which {listing(constants)} lacks"
         warn(message, "add a state for GeNIe; msbnc reads the file as it is")
-    return {"xdsl": render_template("network.xdsl.xml.j2", network=export(network, name, DIALECT))}
+    exported, plate = export(network, name, DIALECT), None
+    if any(node.lag for node in exported.nodes.values()):
+        plate = plate_of(exported, carried(network))
+    values = {"network": plate.network if plate else exported, "plate": plate}
+    return {"xdsl": render_template("network.xdsl.xml.j2", **values)}
 
 
 FORMAT = Format("GeNIe XDSL", ("network",), write, read)

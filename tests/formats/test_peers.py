@@ -77,6 +77,8 @@ def network(request):
 def test_other_tools_read_the_same_probabilities(reader, extension, network, has_bnlearn, tmp_path):
     if reader is peers.by_bnlearn and not has_bnlearn:
         pytest.skip("R with bnlearn is not on the path")
+    if extension == "xdsl" and network.timeline:
+        pytest.skip("pgmpy reads only the first slice of a temporal plate")
     seen = reader(saved(network, tmp_path / f"n.{extension}"))
     assert peers.largest_error(seen, network, peers.names_in(extension, network)) < 1e-7
 

@@ -20,6 +20,7 @@ from msbnlang.formats.readers.builder import prose
 from msbnlang.formats.writers import tables
 from msbnlang.model.graph import depths
 from msbnlang.model.network import Network, Node
+from msbnlang.model.variable import lagged_name
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class ExportedNode:
     title: str
     """The original name, for an editor to show."""
     description: str
+    of: str
+    lag: int
+    """The node is `of` as it was so many steps before; mostly itself, and 0."""
 
     @property
     def properties(self) -> dict[str, str]:
@@ -87,6 +91,8 @@ def export(network: Network, name: str, dialect: Dialect) -> Export:
     nodes = _with_tables(network)
     order = _declared_order_first(nodes) if dialect.needs_parents_first else list(nodes)
     names = safe_names(nodes, dialect.variables, "v")
+    copies = [v for v in network.variables.values() if v.lag and dialect.has_plate]
+    names |= {copy.name: lagged_name(names[copy.plain_name], copy.lag) for copy in copies}
     safe_states = cache(lambda states: safe_names(states, dialect.states, "s"))
     exported: dict[str, ExportedNode] = {}
     renamed: list[str] = []
@@ -104,13 +110,17 @@ def export(network: Network, name: str, dialect: Dialect) -> Export:
             note,
             key if key in network.nodes else names[key],
             node.variable.description,
+            names[node.variable.plain_name],
+            node.variable.lag,
         )
-        if key in network.nodes:
+        if key in network.nodes and not (copies and node.variable.lag):
             renamed += [f"{key} as {names[key]}"] * (names[key] != key)
             renamed += [f"{key} = {state} as {safe}" for safe, state in changed.items()]
     _warn_of_changes(network, dialect, renamed, len(nodes) - len(network.nodes))
     title = safe_names([name], _NETWORK_NAMES, "n")[name]
-    reordered = [key for key in order if key in network.nodes] != list(network.nodes)
+    reordered = bool(copies) or [key for key in order if key in network.nodes] != list(
+        network.nodes
+    )
     note = _network_note(network, name if title != name else None, reordered, dialect)
     return Export(title, network.description, exported, note)
 

@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, count, takewhile
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -19,6 +19,8 @@ from msbnlang.formats.document.json_text import laid_out, parse_json
 from msbnlang.model.network import Gate
 from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
+
+T = TypeVar("T")
 
 PROPERTY = "msbn"
 _LONGEST_PROPERTY = 4000
@@ -77,8 +79,8 @@ def _keys() -> Iterator[str]:
     return chain([PROPERTY], (f"{PROPERTY}{number}" for number in count(2)))
 
 
-def network_note(text: str, at: object) -> NetworkNote:
-    return entries.typed(_parsed(text, at), NetworkNote, lambda _: at)
+def decode(text: str, kind: type[T], at: object) -> T:
+    return entries.typed(_parsed(text, at), kind, lambda _: at)
 
 
 def variable_note(text: str, at: object) -> VariableNote:

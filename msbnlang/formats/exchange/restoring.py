@@ -38,11 +38,22 @@ class NotedBuilder(NetworkBuilder):
             self._notes[name] = self._decoded[note]
         return name
 
+    def declare_copy(self, name: str, lag: int, note: str, at: object) -> str:
+        """An earlier copy of a variable. With no note of its own, it follows the variable's."""
+        variable = self.variable(name, at)
+        noted = self._notes.get(variable.name)
+        original = _original(variable, noted).earlier(lag)
+        copy = replace(variable.earlier(lag), description=original.description)
+        name = self.declare_noted(copy, note, at)
+        if noted and not note:
+            self._notes[name] = VariableNote(original.name, noted.states, traits=original)
+        return name
+
     def restore(self, name: str, description: str, note: str, at: object) -> Network:
         network = self.build(name, description, at)
         if not note and not self._notes:
             return network
-        whole = notes.network_note(note, at)
+        whole = notes.decode(note, NetworkNote, at)
         network = replace(
             network,
             name=composed(whole.name or network.name),

@@ -51,6 +51,8 @@ class Dialect:
     states: Spelling
     needs_parents_first: bool = False
     holds_descriptions: bool = False
+    has_plate: bool = False
+    """It has arcs across time, so an earlier copy needs no name of its own."""
     holds_account: bool = False
     """An object in memory keeps the account of learning. A file for another tool does not."""
 

@@ -2,32 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from itertools import chain, count
-
-import numpy as np
-from numpy.typing import NDArray
-
-from msbnlang.diagnostics import Source, counted, refuse, suggest
+from msbnlang.diagnostics import Source, refuse
 from msbnlang.formats.exchange.notes import joined, property_values
 from msbnlang.formats.exchange.restoring import NotedBuilder
 from msbnlang.formats.readers.bif_syntax import (
     BifBlock,
-    EntryPlace,
-    family,
-    names,
     parse_blocks,
     title_name,
 )
-from msbnlang.formats.readers.builder import NetworkBuilder
-from msbnlang.formats.readers.numerals import as_array, number_rows, numbers
-from msbnlang.formats.readers.scanner import Place
+from msbnlang.formats.readers.labelled_rows import read_tables
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
-
-_KEYWORD = re.compile(r"\s*(table|default|property)\b", re.IGNORECASE)
-_KnownRows = dict[tuple[object, ...], list[int]]
-"""The rows that some labels name, under some parents' states."""
 
 
 def read_bif(source: Source) -> Network:
@@ -40,121 +25,10 @@ def read_bif(source: Source) -> Network:
         if block.kind == "variable":
             variable = Variable(title_name(block), tuple(block.states or ()))
             builder.declare_noted(variable, _note(block), block.place)
-    # Most tables share their parents' states with others, and so their rows' labels.
-    known_rows: _KnownRows = {}
-    for block in blocks:
-        if block.kind == "probability":
-            child, *parents = family(block, builder.variables)
-            name = builder.connect(child, parents, block.place)
-            _Table(builder, name, block).read(known_rows)
+    read_tables(builder, blocks)
     heading = headings[0] if headings else BifBlock("network", "", blocks[0].place)
     return builder.restore(title_name(heading), "", _note(heading), heading.place)
 
 
 def _note(block: BifBlock) -> str:
     return joined(property_values(block.properties).get) if block.properties else ""
-
-
-class _Table:
-    """The entries of one probability block, each known by its index."""
-
-    def __init__(self, builder: NetworkBuilder, name: str, block: BifBlock) -> None:
-        self.builder, self.name, self.block = builder, name, block
-        self.parents = [builder.variables[parent] for parent in builder.parents[name]]
-        self.columns = len(builder.variables[name].states)
-
-    def read(self, known_rows: _KnownRows) -> None:
-        entries = self.block.entries
-        keywords = {
-            index: found[1].lower()
-            for index, found in enumerate(map(_KEYWORD.match, entries))
-            if found
-        }
-        labelled = [index for index in range(len(entries)) if index not in keywords]
-        unlabelled = [index for index, keyword in keywords.items() if keyword != "property"]
-        for index in (index for index in unlabelled if keywords[index] == "table"):
-            if len(unlabelled + labelled) > 1:
-                message = f"`{self.name}` has a `table` and other rows too"
-                raise refuse(message, "keep one form", self._at(index))
-            return self._read_flat(index)
-        if len(unlabelled) > 1:
-            message = f"`{self.name}` has a second `default`"
-            raise refuse(message, "remove one", self._at(unlabelled[1]))
-        if labelled or unlabelled:
-            self._read_rows(labelled, next(iter(unlabelled), None), known_rows)
-        return None
-
-    def _read_rows(self, labelled: list[int], default: int | None, known_rows: _KnownRows) -> None:
-        row_count, _ = self.builder.reserve_table(self.name)
-        parts = [self.block.entries[index].rpartition(")") for index in labelled]
-        labels = [label for label, _, _ in parts]
-        key = (*labels, *(parent.states for parent in self.parents))
-        if (rows := known_rows.get(key)) is None:
-            rows = known_rows[key] = self._rows(labels, labelled)
-        if default is None and len(rows) < row_count:
-            row = min(set(range(len(rows) + 1)).difference(rows))
-            message = f"{self.builder.row_name(self.name, row)} is missing"
-            raise refuse(message, "add it, or a `default` row", self.block.place)
-        table = np.empty((row_count, self.columns))
-        if default is not None:
-            table[:] = self._numbers([self._after_keyword(default)], [default])
-        table[rows] = self._numbers([values for _, _, values in parts], labelled)
-
-        def row_at(row: int) -> object:
-            return self._at(labelled[rows.index(row)] if row in rows else default)
-
-        self.builder.set_table(self.name, table, self.block.place, row_at)
-
-    def _read_flat(self, index: int) -> None:
-        """In a `table`, the child varies slowest."""
-        at = self._at(index)
-        values = numbers(self._after_keyword(index).replace(",", " "), at)
-        table = self.builder.shaped(self.name, values, at).reshape(self.columns, -1).T
-        self.builder.set_table(self.name, table, at)
-
-    def _rows(self, labels: list[str], indexes: list[int]) -> list[int]:
-        """The row that each label names."""
-        positions = [dict(zip(parent.states, count())) for parent in self.parents]
-        rows: dict[int, None] = {}
-        for label, index in zip(labels, indexes, strict=True):
-            opening, bracket, listed = label.partition("(")
-            if not bracket:
-                message = "expected `table`, `default` or a row such as `(yes, no)`"
-                raise refuse(message, at=self._at(index))
-            states = names(listed, len(positions))
-            if opening.strip() or len(states) != len(positions):
-                raise refuse(
-                    f"a row of `{self.name}` starts with {counted(len(positions), 'state')} "
-                    "in brackets",
-                    "name one state of each parent, and end each row with `;`",
-                    self._at(index),
-                )
-            row = 0
-            for parent, known, state in zip(self.parents, positions, states, strict=False):
-                if state not in known:
-                    message = f"`{state}` is not a state of `{parent.name}`"
-                    raise refuse(message, suggest(state, known, "states"), self._at(index))
-                row = row * len(known) + known[state]
-            if row in rows:
-                message = f"{self.builder.row_name(self.name, row)} is given twice"
-                raise refuse(message, "remove one", self._at(index))
-            rows[row] = None
-        return list(rows)
-
-    def _numbers(self, texts: list[str], indexes: list[int]) -> NDArray[np.float64]:
-        rows = number_rows(texts, lambda row: self._at(indexes[row]))
-        for row, index in zip(rows, indexes, strict=True):
-            if len(row) != self.columns:
-                raise refuse(
-                    f"this row of `{self.name}` has {counted(len(row), 'number')}, "
-                    f"not {self.columns}",
-                    "give one for each state, with a point for decimals",
-                    self._at(index),
-                )
-        return as_array(list(chain.from_iterable(rows))).reshape(-1, self.columns)
-
-    def _after_keyword(self, index: int) -> str:
-        return _KEYWORD.sub("", self.block.entries[index], count=1)
-
-    def _at(self, index: int | None) -> Place | EntryPlace:
-        return self.block.place if index is None else EntryPlace(self.block, index)

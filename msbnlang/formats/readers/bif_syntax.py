@@ -66,7 +66,7 @@ class EntryPlace(NamedTuple):
 
 
 def parse_blocks(source: Source) -> list[BifBlock]:
-    scanner = Scanner(source, _syntax_of(source.text))
+    scanner = Scanner(source, syntax_of(source.text))
     blocks = []
     while scanner.take(_PROSE) and not scanner.at_end():
         blocks.append(_block(scanner))
@@ -75,7 +75,7 @@ def parse_blocks(source: Source) -> list[BifBlock]:
     return blocks
 
 
-def _syntax_of(text: str) -> str:
+def syntax_of(text: str) -> str:
     """With comments blanked, and each `;`, `{` and `}` masked that is only text. Offsets hold."""
 
     def without_syntax(found: re.Match[str]) -> str:
@@ -90,12 +90,7 @@ def _block(scanner: Scanner) -> BifBlock:
     header = scanner.need(_HEADER, _ANY_BLOCK)
     block = BifBlock(header[1].lower(), header[2], Place(scanner.source, header.start(1)))
     if block.kind == "probability":
-        block.start, end = scanner.offset, scanner.text.find("}", scanner.offset)
-        body = scanner.text[block.start : end if end >= 0 else None].partition("{")[0]
-        *block.entries, rest = body.split(";")
-        scanner.offset += len(body) - len(rest)
-        scanner.need(_CLOSE, "a row that ends in `;`, or `}`")
-        return block
+        return with_entries(block, scanner)
     while not scanner.take(_CLOSE):
         if found := scanner.take(_PROPERTY):
             block.properties.append(found[1].strip())
@@ -106,14 +101,27 @@ def _block(scanner: Scanner) -> BifBlock:
     return block
 
 
+def with_entries(block: BifBlock, scanner: Scanner) -> BifBlock:
+    """Takes the statements of a block that holds no other, and its closing brace."""
+    block.start, end = scanner.offset, scanner.text.find("}", scanner.offset)
+    body = scanner.text[block.start : end if end >= 0 else None].partition("{")[0]
+    *block.entries, rest = body.split(";")
+    scanner.offset += len(body) - len(rest)
+    scanner.need(_CLOSE, "a row that ends in `;`, or `}`")
+    return block
+
+
 def _states(scanner: Scanner, block: BifBlock) -> list[str]:
     at = scanner.place
     if other := scanner.take(_OTHER_TYPE):
         raise unmodelled(title_name(block), other[1], at)
     found = scanner.need(_TYPE, f"`type discrete [ N ] {{ ... }};` for `{title_name(block)}`")
-    states = names(found[2], int(found[1]))
-    if len(states) != int(found[1]):
-        message = f"`{title_name(block)}` announces {found[1]} states and lists {len(states)}"
+    return counted_states(block, found[2], int(found[1]), at)
+
+
+def counted_states(block: BifBlock, listed: str, announced: int, at: object) -> list[str]:
+    if len(states := names(listed, announced)) != announced:
+        message = f"`{title_name(block)}` announces {announced} states and lists {len(states)}"
         raise refuse(message, at=at)
     return states
 

@@ -102,6 +102,14 @@ class NetworkBuilder:
         self._tables[name] = _GivenTable(table, at, row_at)
         self._cells += table.size
 
+    def reorder_parents(self, name: str, parents: Sequence[str]) -> None:
+        if given := self._tables.get(name):
+            old = self.parents[name]
+            table = given.rows.reshape(*(len(self.variables[parent].states) for parent in old), -1)
+            rows = table.transpose([*map(old.index, parents), -1]).reshape(given.rows.shape)
+            self._tables[name] = given._replace(rows=rows)
+        self.parents[name] = tuple(parents)
+
     def shaped(self, name: str, values: NDArray[np.float64], at: object) -> NDArray[np.float64]:
         rows, columns = self.reserve_table(name)
         if values.size != rows * columns:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from msbnlang.diagnostics import refuse, suggest, warn
 from msbnlang.formats.exchange.notes import PROPERTY
+from msbnlang.formats.exchange.plates import START_PROPERTY
 from msbnlang.formats.exchange.restoring import NotedBuilder
 from msbnlang.formats.readers.builder import (
     EDITORS_SLACK,
@@ -22,7 +24,9 @@ from msbnlang.formats.readers.builder import (
 )
 from msbnlang.formats.readers.numerals import numbers
 from msbnlang.formats.readers.safe_xml import Element, read_xml
+from msbnlang.formats.readers.xdsl_plate import parents_of, read_plate
 from msbnlang.model.network import Gate, GateInput, Network
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.validity import rescaled, row_faults
 from msbnlang.model.variable import Variable
 
@@ -35,9 +39,6 @@ def read_xdsl(path: Path) -> Network:
     root = read_xml(path)
     if root.tag != "smile":
         raise refuse("this is not XDSL, whose root element is `<smile>`", at=root)
-    if temporal := root.children("dynamic/*"):
-        message = "this is a dynamic network, whose arcs across time cannot be read"
-        raise refuse(message, "unroll it in GeNIe, and save the result", temporal[0])
     nodes = root.child("nodes").children()
     shown = {node.get("id"): node for node in root.children("extensions/genie//node")}
     builder = NotedBuilder()
@@ -47,13 +48,27 @@ def read_xdsl(path: Path) -> Network:
         builder.declare_noted(_variable(node, shown.get(node.get("id"))), _note(node), node)
         for node in nodes
     ]
-    backwards = _lists_parents_backwards(root)
-    for name, node in zip(names, nodes, strict=True):
-        parents = " ".join(node.texts("parents")).split()
-        builder.connect(name, parents[::-1] if backwards else parents, node)
-        _DEFINITIONS[node.tag](builder, name, node)
+    elements = dict(zip(names, nodes, strict=True))
+    is_dynamic = bool(root.children("dynamic/*") or _note(root, "properties/", START_PROPERTY))
+    if is_dynamic:
+        read_plate(builder, elements, root, _note(root, "properties/", START_PROPERTY), _define)
+    else:
+        step = -1 if _lists_parents_backwards(root) else 1
+        for name, node in elements.items():
+            _define(builder, builder.connect(name, parents_of(node)[::step], node), node)
     description = prose("\n".join(root.texts("extensions/genie/comment")))
-    return builder.restore(root.get("id"), description, _note(root, "properties/"), root)
+    note = _note(root, "properties/")
+    network = builder.restore(root.get("id"), description, note, root)
+    fixed = tuple(name for name, node in elements.items() if not node.get("dynamic"))
+    if is_dynamic and fixed and not note:
+        return replace(network, timeline=Timeline("1 step", fixed))
+    return network
+
+
+def _define(builder: NetworkBuilder, name: str, node: Element) -> None:
+    if node.tag not in _DEFINITIONS:
+        raise unmodelled(name, node.tag, node)
+    _DEFINITIONS[node.tag](builder, name, node)
 
 
 def _lists_parents_backwards(root: Element) -> bool:
@@ -67,9 +82,9 @@ def _lists_parents_backwards(root: Element) -> bool:
     return False
 
 
-def _note(element: Element, folder: str = "") -> str:
+def _note(element: Element, folder: str = "", key: str = PROPERTY) -> str:
     found = element.children(f"{folder}property")
-    return "".join([item.content for item in found if item.get("id") == PROPERTY])
+    return "".join([item.content for item in found if item.get("id") == key])
 
 
 def _variable(node: Element, shown: Element | None) -> Variable:
