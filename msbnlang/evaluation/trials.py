@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msbnlang.diagnostics import InputWarning
+from msbnlang.diagnostics import recording_warnings
 from msbnlang.evaluation.noise import noisy_graph
 from msbnlang.evaluation.statistics import interleaved
 from msbnlang.generation.generator import generate_network
@@ -33,6 +32,10 @@ class Point(NamedTuple):
     rows: int
     missing: float
     noise: float
+
+
+_MANY_TRIALS = 100
+"""So many repay the start of other processes."""
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,10 @@ class Design:
 def run_experiment(design: Design, points: Sequence[Point], repeats: int) -> Experiment:
     jobs = list(product(points, range(repeats)))
     # A learner's advice on made-up records is nothing that the user could act on.
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        gaps = np.array(parallel_map(design.trial, jobs, "Trials"))
+    with recording_warnings():
+        gaps = np.array(
+            parallel_map(design.trial, jobs, "Trials", processes=len(jobs) >= _MANY_TRIALS)
+        )
     by_point = gaps.reshape(len(points), repeats, len(design.methods), -1).swapaxes(1, 2)
     cells = []
     for point, by_method in zip(points, by_point, strict=True):

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.diagnostics import InputWarning, counted, refuse
+from msbnlang.diagnostics import counted, recording_warnings, refuse
 from msbnlang.evaluation.statistics import interleaved
 from msbnlang.evaluation.symptoms import Precedence
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.inference.numbered import ancestral
 from msbnlang.model.evaluation import Scores, Validation
 from msbnlang.model.network import Network, Recipe
-from msbnlang.model.resampling import fold
+from msbnlang.model.resampling import blocks_of, fold
 from msbnlang.model.table import MISSING, Table, aligned
 from msbnlang.model.variable import Variable
 from msbnlang.parallel import parallel_map
@@ -51,7 +50,7 @@ def cross_validate(
     relearners = [(recipe.data.variables, recipe.repeat) for recipe in learners.values()]
     score = _FoldScorer(records, relearners, target, inputs, folds, seed)
     # Each learner has already said what it had to say about these records.
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
+    with recording_warnings():
         results = [r for r in parallel_map(score, range(folds), "Validating") if r.weight]
     means = np.sum([result.totals for result in results], axis=0) / recorded
     by_fold = np.array([result.totals / result.weight for result in results])
@@ -67,7 +66,7 @@ def cross_validate(
             name for name, count in uses.items() if 0 < count < len(results)
         ),
         folds=folds,
-        by_blocks=records.blocks is not None,
+        by_blocks=blocks_of(records) is not None,
         rows_scored=float(recorded),
         learners=tuple(scores),
         base_rate=base_rate,
@@ -91,7 +90,6 @@ def _common_records(learners: Mapping[str, Recipe]) -> Table:
             records,
             variables={**records.variables, **extra},
             codes=np.hstack([records.codes, aligned(table, extra).codes]),
-            blocks=table.blocks if records.blocks is None else records.blocks,
         )
     return records
 

@@ -23,7 +23,7 @@ def blocks_of(table: Table) -> NDArray[np.int64] | None:
     A block is an asset, or a stretch of time if there are too few assets to stand for others.
     """
     if table.times is None and table.assets is None:
-        return None if table.blocks is None else _ranks(table.blocks)
+        return None
     assets = None if table.assets is None else _ranks(table.assets)
     is_life = table.timeline is not None and table.timeline.failed is not None
     if table.times is None or (assets is not None and is_life):

@@ -55,10 +55,14 @@ def lagged_name(name: str, lag: int) -> str:
     return f"{name}[-{lag}]" if lag else name
 
 
+def spell_cut(cut: float) -> str:
+    return repr(cut).removesuffix(".0")
+
+
 def _ranges(cuts: Sequence[float], whole: bool) -> tuple[str, ...]:
     if not cuts:
         return UNCUT
-    texts = {cut: repr(cut).removesuffix(".0") for cut in cuts}
+    texts = {cut: spell_cut(cut) for cut in cuts}
     between = (
         texts[low] if whole and high - low == 1 else f"{texts[low]} to {texts[high]}"
         for low, high in pairwise(cuts)

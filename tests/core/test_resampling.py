@@ -19,7 +19,7 @@ def observations(table, rows):
 
 @given(st.integers(2, 6), st.integers(0, 99), st.sampled_from(["plain", "blocks", "counts"]))
 def test_each_observation_is_held_out_once_and_never_trained_on_then(count, seed, kind):
-    more = {"blocks": {"blocks": np.arange(30) // 4}, "counts": {"weights": np.arange(1.0, 31)}}
+    more = {"blocks": {"assets": np.arange(30) // 4}, "counts": {"weights": np.arange(1.0, 31)}}
     table = numbered(30, **more.get(kind, {}))
     pairs = [fold(table, count, seed, index) for index in range(count)]
     assert (sum(observations(held, 30) for _, held in pairs) == observations(table, 30)).all()
@@ -27,12 +27,12 @@ def test_each_observation_is_held_out_once_and_never_trained_on_then(count, seed
         assert (
             observations(training, 30) + observations(held, 30) == observations(table, 30)
         ).all()
-        assert kind != "blocks" or not set(training.blocks) & set(held.blocks)
+        assert kind != "blocks" or not set(training.assets) & set(held.assets)
 
 
 @given(st.integers(0, 99))
 def test_a_bootstrap_sample_takes_blocks_whole(seed):
-    drawn = observations(bootstrap_sample(numbered(40, blocks=np.arange(40) // 4), seed), 40)
+    drawn = observations(bootstrap_sample(numbered(40, assets=np.arange(40) // 4), seed), 40)
     assert drawn.sum() == 40
     assert (drawn.reshape(10, 4) == drawn[::4, None]).all()
 
@@ -52,4 +52,4 @@ def test_the_order_of_rows_does_not_change_a_sample():
 
 def test_too_few_blocks_for_the_folds_are_refused():
     with pytest.raises(InputError, match="2 blocks cannot fill 3 folds"):
-        fold(numbered(10, blocks=np.arange(10) // 5), 3, 0, 0)
+        fold(numbered(10, assets=np.arange(10) // 5), 3, 0, 0)

@@ -48,7 +48,7 @@ def fixed(network, table, seen=None):
 
 def test_scores_against_a_count_by_hand():
     codes = np.array([[0, 0, 0], [1, 1, 1], [1, 0, 0], [MISSING, 1, 1], [1, MISSING, 0]], np.int16)
-    table = Table(UNIT.variables, codes, blocks=np.array([0, 0, 1, 2, 3]))
+    table = Table(UNIT.variables, codes, assets=np.array([0, 0, 1, 2, 3]))
     result = validate(fixed(UNIT, table), "Trip", ["Wear"], folds=4)
     chances = np.array([0.9, 0.7, 0.3, 0.28])
     (scores,) = result.learners
@@ -69,13 +69,13 @@ def test_a_row_with_a_count_is_that_many_rows():
 
 
 def test_every_learner_trains_on_the_same_whole_blocks(log):
-    table, first, second = replace(log, blocks=np.arange(600) // 20), [], []
+    table, first, second = replace(log, assets=np.arange(600) // 20), [], []
     with workers(1):
         result = validate([fixed(UNIT, table, first), fixed(UNIT, table, second)], "Trip", ["Wear"])
     assert result.by_blocks
     assert [scores.learner for scores in result.learners] == ["network 1", "network 2"]
     assert all(np.array_equal(a.codes, b.codes) for a, b in zip(first, second, strict=True))
-    rows = np.array([np.bincount(training.blocks, minlength=30) for training in first])
+    rows = np.array([np.bincount(training.assets, minlength=30) for training in first])
     assert set(rows.ravel()) == {0, 20}
     assert ((rows == 0).sum(axis=0) == 1).all()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.network import Network
@@ -31,3 +31,19 @@ class Problem:
     seed: int = 0
     candidates: Mapping[str, Collection[str]] | None = None
     """For each variable, the only earlier copies that may be its parents; None for all."""
+    unrelated: Collection[tuple[str, str]] = ()
+    """Pairs of slow variables that seem joined within a step only because both are slow."""
+    every: str | None = None
+    """The step between rows, in words. This and the rest are filled in by preparation."""
+    cuts_tried: Mapping[str, int] = field(default_factory=dict)
+    """For each variable whose cuts were learned, as how many independent tries that counts."""
+    notes: tuple[str, ...] = ()
+    """What was done to the records, for the summary."""
+
+    @property
+    def failures(self) -> Collection[str]:
+        """The variables that the model is for: a history's events, unless others are named."""
+        return self.failure or (self.table.timeline.events if self.table.timeline else ())
+
+    def noting(self, note: str) -> Problem:
+        return replace(self, notes=(*self.notes, note))

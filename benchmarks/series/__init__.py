@@ -1,0 +1,1 @@
+"""Learning with lags, beside Tigramite's PCMCI+ and bnlearn on shifted columns."""

@@ -1,0 +1,279 @@
+"""Which earlier copies are worth the search's time, as parents of which variables.
+
+Each variable's causes are picked one at a time, each given those before it, on the rows that show
+them all. Its own past is among the first, so slow series that merely drift together pick no other.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msbnlang import progress
+from msbnlang.learning.preparation.evidence import (
+    Codes,
+    Floats,
+    Rows,
+    gain,
+    lag_chances,
+    spread_rows,
+    variance_inflation,
+)
+from msbnlang.model.series import Series, shifted
+from msbnlang.model.table import MISSING, Table
+from msbnlang.model.variable import Arc, lagged_name
+
+Flags = NDArray[np.bool_]
+Copy = tuple[int, int]
+"""(lag, column)"""
+
+_MOST_PICKS, _MOST_CELLS = 8, 1024
+_MOST_INDICATORS, _MOST_PRODUCTS, _FEWEST_ROWS = 2**24, 4e8, 4_000
+_MARGIN = 1.5
+"""In natural logs: how far a kind of link must beat the number tried, for there to be any."""
+_LEAST_GAIN = 1.0
+_LENIENCE = 1.0
+_OWN, _VOUCHED, _OF_FAILURE, _OTHER = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """Arrays over links are indexed [child, lag, parent], by the table's columns."""
+
+    table: Table
+    series: Series
+    allowed: Flags
+    vouched: Collection[Arc]
+    """Links that somebody believes in, at some lag."""
+    failures: Collection[str]
+
+    @cached_property
+    def arcs(self) -> list[Arc]:
+        """From earlier copies. There are none unless some link stands out from all those tried."""
+        names, links = self._names, np.argwhere(self._candidates).tolist()
+        return [(lagged_name(names[p], lag), names[child]) for child, lag, p in links if lag]
+
+    @property
+    def unrelated(self) -> list[Arc]:
+        """The pairs of slow variables that tell nothing of each other beyond their own pasts."""
+        doubted = self._slow_pairs & ~self._candidates[:, 0]
+        doubted &= doubted.T | ~self.allowed[:, 0].T
+        return [(self._names[a], self._names[b]) for a, b in np.argwhere(doubted).tolist()]
+
+    @cached_property
+    def _candidates(self) -> Flags:
+        gains, found = self._gains, np.zeros_like(self.allowed)
+        kinds = [*self._kinds[:_OTHER], self._kinds[_OTHER].copy()]
+        kinds[_OTHER][:, 0] = self._slow_pairs
+        counts = [self._firm(gains, members) for members in kinds]
+        for kind, members in enumerate(kinds if any(counts) else ()):
+            if counts[kind] or kind != _OTHER:
+                price = math.log(self._tried(members) / (counts[kind] + 1)) - _LENIENCE
+                found |= members & (gains - self._surcharges > max(price, _LEAST_GAIN))
+        for at in map(self._names.index, self.failures if any(counts) else ()):
+            found[at, 1, at] = self.allowed[at, 1, at]
+        return found
+
+    @cached_property
+    def _gains(self) -> Floats:
+        children = np.flatnonzero(self.allowed[:, 1:].any(axis=(1, 2))).tolist()
+        gains = np.full(self.allowed.shape, -np.inf)
+        for sample, own in self._samples(children):
+            gains[own] = np.where(self.allowed[own], sample.alone(own), -np.inf)
+        if not any(self._firm(gains, members) for members in self._kinds):
+            children = [at for at in children if self._names[at] in self.failures]
+        for sample, own in self._samples(children):
+            for child in progress.track(own, "Looking back", len(own)):
+                gains[child] = self._picked(sample, child, gains[child])
+        return gains
+
+    @cached_property
+    def _slow_pairs(self) -> Flags:
+        """[child, parent]: links within a step that nobody vouches for, between slow variables."""
+        own = self._gains[:, 1].diagonal()
+        slow = own > math.log(self._tried(self._kinds[_OWN])) + _MARGIN
+        other = (self._kind_of == _OTHER) & (self._kind_of.T != _VOUCHED)
+        return np.asarray(self.allowed[:, 0] & other & slow & slow[:, None])
+
+    def best_lag(self, parent: str, child: str) -> int:
+        """The lag at which a link is strongest, of 0 and its candidates."""
+        source, target = self._names.index(parent), self._names.index(child)
+        lags = [0, *(np.flatnonzero(self._candidates[target, 1:, source]) + 1).tolist()]
+        if len(lags) == 1 or source == target:
+            return lags[len(lags) > 1]
+        sample = self._common
+        given = [(1, target)] * int(self._candidates[target, 1, target])
+        gains = sample.given(target, given)
+        return max(lags, key=lambda lag: gains[lag, source] - _MARGIN * (lag > 0))
+
+    def _picked(self, sample: _Sample, child: int, alone: Floats) -> Floats:
+        """The most that each copy gains when it is picked, or after all that are.
+
+        Picks are made from the past alone, and again with the present, whose noise may hide them.
+        """
+        best, allowed = np.full_like(alone, -np.inf), self.allowed[child]
+        price = math.log(self._tried(allowed)) - _MARGIN
+        own = ((1, child),) if alone[1, child] > _LEAST_GAIN else ()
+
+        @cache
+        def given(picks: tuple[Copy, ...]) -> Floats:
+            gains = sample.given(child, picks) if picks else alone
+            return np.asarray(gains / self._inflation[child] if own else gains)
+
+        for nearest in (1, 0):
+            picks: tuple[Copy, ...] = own
+            free = allowed & (np.arange(len(alone)) >= nearest)[:, None]
+            while True:
+                for pick in picks:
+                    free[pick] = False
+                gains = np.where(free, given(picks), -np.inf)
+                worth = gains - self._surcharges
+                pick = divmod(int(worth.argmax()), len(self._names))
+                if worth[pick] < price or sample.is_full(child, picks):
+                    break
+                best[pick], picks = max(best[pick], gains[pick]), (*picks, pick)
+            best = np.maximum(best, gains)
+        best[1, child] = alone[1, child]
+        return best
+
+    def _firm(self, gains: Floats, members: Flags) -> int:
+        """How many links of a kind are beyond doubt."""
+        price = math.log(self._tried(members)) + _MARGIN
+        return np.count_nonzero(members & (gains - self._surcharges > price))
+
+    def _tried(self, members: Flags) -> float:
+        return max(float((members * self._chances).sum()), 1)
+
+    @cached_property
+    def _kind_of(self) -> Rows:
+        """[child, parent]. Each kind of link has its own share of real ones."""
+        place = {name: at for at, name in enumerate(self._names)}
+        kinds = np.full((len(place), len(place)), _OTHER)
+        kinds[[place[name] for name in self.failures]] = _OF_FAILURE
+        for parent, child in self.vouched:
+            kinds[place[child], place[parent]] = _VOUCHED
+        np.fill_diagonal(kinds, _OWN)
+        return kinds
+
+    @cached_property
+    def _kinds(self) -> list[Flags]:
+        """The lagged links of each kind."""
+        lagged = self.allowed & (np.arange(self.allowed.shape[1]) > 0)[:, None]
+        return [lagged & (self._kind_of == kind)[:, None] for kind in range(_OTHER + 1)]
+
+    @cached_property
+    def _inflation(self) -> Floats:
+        rows = self.series.order[:_FEWEST_ROWS]
+        codes = self.table.codes
+        return variance_inflation(codes[rows], shifted(codes, self.series.before(1, rows)))
+
+    @cached_property
+    def _chances(self) -> Floats:
+        return np.tile(lag_chances(self.allowed.shape[1] - 1)[:, None], len(self._names))
+
+    @cached_property
+    def _surcharges(self) -> Floats:
+        return np.asarray(-np.log(self._chances))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self.table.variables)
+
+    def _samples(self, children: Sequence[int]) -> Iterator[tuple[_Sample, list[int]]]:
+        """Rare failures would vanish from a part of many rows, so each has rows of its own."""
+        rare = [at for at in children if at in self._cases]
+        if others := [at for at in children if at not in self._cases]:
+            yield self._common, others
+        yield from ((self._cases[at], [at]) for at in rare)
+
+    @cached_property
+    def _common(self) -> _Sample:
+        return self._sample(spread_rows(self.table, self.series, self._most_rows(len(self._names))))
+
+    @cached_property
+    def _cases(self) -> Mapping[int, _Sample]:
+        """As in a case-control study: choosing rows by the child creates no link to it."""
+        if len(self._common) == len(self.table):
+            return {}
+        samples, order = {}, self.series.order
+        for at in map(self._names.index, self.failures):
+            column, most = self.table.codes[order, at], self._most_rows(4)
+            counts = np.bincount(column - MISSING)
+            chances = (most / (len(counts) - 1) / np.maximum(counts, 1))[column - MISSING]
+            kept = (column != MISSING) & (np.random.default_rng(0).random(len(order)) < chances)
+            samples[at] = self._sample(order[kept])
+        return samples
+
+    def _most_rows(self, children: int) -> int:
+        states = sum(len(item.states) for item in self.table.variables.values())
+        cells = min(_MOST_INDICATORS, _MOST_PRODUCTS / children)
+        return max(int(cells / (states * self.allowed.shape[1])), _FEWEST_ROWS)
+
+    def _sample(self, rows: Rows) -> _Sample:
+        table, lags = self.table, range(1, self.allowed.shape[1])
+        earlier = (shifted(table.codes, self.series.before(lag, rows)) for lag in lags)
+        sizes = np.array([len(item.states) for item in table.variables.values()])
+        weights = None if table.weights is None else table.weights[rows]
+        return _Sample(np.stack([table.codes[rows], *earlier], axis=1), sizes, weights)
+
+
+class _Sample:
+    """Rows with a column of zeros and ones for each state, so that one product counts them all."""
+
+    def __init__(self, codes: Codes, sizes: Rows, weights: Floats | None) -> None:
+        """`codes` is indexed [row, lag, column]."""
+        self._codes, self._sizes = codes, sizes
+        self._weights = np.ones(len(codes), np.float32) if weights is None else weights
+        self._groups = {size: np.flatnonzero(sizes == size) for size in set(sizes.tolist())}
+        self._indicators = {
+            size: np.stack([codes[:, :, columns] == state for state in range(size)], axis=1)
+            .reshape(len(codes), -1)
+            .astype(np.float32)
+            for size, columns in self._groups.items()
+        }
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def is_full(self, child: int, picks: Sequence[Copy]) -> bool:
+        cells = math.prod(int(self._sizes[column]) for _, column in [(0, child), *picks])
+        return len(picks) == _MOST_PICKS or cells > min(_MOST_CELLS, len(self) / 8)
+
+    def alone(self, children: Sequence[int]) -> Floats:
+        """[child, lag, column]: what each copy gains as a child's only parent."""
+        gains = np.empty((len(self._sizes), *self._codes.shape[1:]))
+        for size, columns in self._groups.items():
+            own = np.intersect1d(columns, children)
+            states = self._codes[:, 0, own].T[:, None] == np.arange(size)[:, None]
+            gains[own] = self._gains(states)
+        return gains[list(children)]
+
+    def given(self, child: int, picks: Sequence[Copy]) -> Floats:
+        """[lag, column]: what each copy gains beside these. It may matter in some strata only."""
+        states, size = self._codes[:, 0, child], int(self._sizes[child])
+        cells, known = np.zeros(len(self), np.intp), states != MISSING
+        for lag, column in picks:
+            cells = cells * self._sizes[column] + self._codes[:, lag, column]
+            known &= self._codes[:, lag, column] != MISSING
+        cells = np.where(known, cells * size + states, MISSING)
+        strata = np.unique(cells[known] // size)
+        gains = self._gains(cells == (strata[:, None] * size + np.arange(size))[..., None])
+        if not picks:
+            return np.asarray(gains.sum(axis=0))
+        return np.asarray((np.logaddexp(gains, 0) - math.log(2)).sum(axis=0))
+
+    def _gains(self, members: Flags) -> Floats:
+        """[stratum, lag, column], from the rows of each [stratum, state]."""
+        strata, states, rows = members.shape
+        weighted = np.multiply(members.reshape(-1, rows), self._weights, dtype=np.float32)
+        gains = np.empty((strata, *self._codes.shape[1:]))
+        for size, columns in self._groups.items():
+            counts = (weighted @ self._indicators[size]).astype(np.float64)
+            counts = counts.reshape(strata, states, size, self._codes.shape[1], len(columns))
+            gains[:, :, columns] = gain(counts.transpose(0, 3, 4, 2, 1))
+        return gains
