@@ -138,6 +138,8 @@ def _allowed(problem: Problem) -> Flags:
     allowed = np.zeros((len(place), problem.lags + 1, len(place)), np.bool_)
     allowed[free, 0], allowed[free, 1:] = usable, moving
     np.fill_diagonal(allowed[:, 0], False)
+    for at in (place[name] for name in chain(*problem.symptoms.values())):
+        allowed[np.arange(len(place)) != at, :, at] = False
     for plain, lag in map(split_lag, place):
         if plain in place and 0 < lag <= problem.lags:
             # A column that was shifted by hand has taken the copy's name.

@@ -144,7 +144,7 @@ class Screen:
     def _firm(self, gains: Floats, members: Flags) -> int:
         """How many links of a kind are beyond doubt."""
         price = math.log(self._tried(members)) + _MARGIN
-        return np.count_nonzero(members & (gains - self._surcharges > price))
+        return int(np.count_nonzero(members & (gains - self._surcharges > price)))
 
     def _tried(self, members: Flags) -> float:
         return max(float((members * self._chances).sum()), 1)

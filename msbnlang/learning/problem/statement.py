@@ -29,6 +29,8 @@ class Problem:
     keeps_structure: bool = False
     """True of `fit`, whose arcs are those of `start`."""
     seed: int = 0
+    adjusts: bool = True
+    """Whether to adjust for the asset, the season and drift."""
     candidates: Mapping[str, Collection[str]] | None = None
     """For each variable, the only earlier copies that may be its parents; None for all."""
     unrelated: Collection[tuple[str, str]] = ()
@@ -37,6 +39,8 @@ class Problem:
     """The step between rows, in words. This and the rest are filled in by preparation."""
     cuts_tried: Mapping[str, int] = field(default_factory=dict)
     """For each variable whose cuts were learned, as how many independent tries that counts."""
+    symptoms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each failure, the readings that only show it."""
     notes: tuple[str, ...] = ()
     """What was done to the records, for the summary."""
 
