@@ -70,6 +70,14 @@ def test_the_failure_takes_as_parents_the_causes_that_a_table_cannot_afford(coun
     assert fit(found, log).parents == found.parents
 
 
+def test_an_effect_of_the_failure_stays_its_child():
+    names, log = faults(12)
+    alarm = log.codes[:, -1] ^ (np.random.default_rng(1).random(len(log)) < 0.05)
+    log = Table({**log.variables, "Alarm": flag("Alarm")}, np.column_stack([log.codes, alarm]))
+    found = learn(log, failure={"Trip": "yes"})
+    assert set(found.arcs) == {("Trip", "Alarm"), *((name, "Trip") for name in names)}
+
+
 def test_a_family_keeps_to_the_rules():
     names, log = faults(8)
     settings = {"failure": {"Trip": "yes"}}

@@ -74,9 +74,8 @@ def _by_reversal(
     effects &= ~task.rules.required[:, child]
     if not effects.any():
         return None, None
-    parents = parent_lists(climb.graph)
-    for effect in effects.nonzero()[0]:
-        parents[effect].remove(child)
+    before = parent_lists(climb.graph)
+    parents = [[p for p in own if p != child or not effects[at]] for at, own in enumerate(before)]
     scorer = structure.statistics.scorer("bd", votes)
     childless = scorer._replace(prior=scorer.prior.copy())
     childless.prior[effects, child] = ILLEGAL
@@ -91,7 +90,11 @@ def _by_reversal(
     )
     if estimate := best_estimate(priced):
         adopted = _adopted(structure, graph, child, estimate)
-        rest = hill_climb(adopted.statistics.scorer("bd", votes), adopted.graph)
+        parents = parent_lists(adopted.graph)
+        for effect in (effects & ~descendant_matrix(adopted.graph)[:, child]).nonzero()[0]:
+            parents[effect] = [p for p in before[effect] if p == child or task.rules.required[effect, p]]
+        restored = graph_of(parents, adopted.graph.shape[1])
+        rest = hill_climb(adopted.statistics.scorer("bd", votes), restored)
         if rest.score + plain.total_score(estimate) > climb.score:
             return replace(adopted, graph=rest.graph), estimate
     return None, None
