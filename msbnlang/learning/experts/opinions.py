@@ -38,7 +38,11 @@ class Opinion:
     @cached_property
     def scope(self) -> Flags:
         named = set(self.domain.names if self.expert.scope is None else self.expert.scope)
-        return ~self.domain.helpers & [name in named for name in self.domain.names]
+        return (
+            ~self.domain.helpers
+            & ~self.domain.contexts
+            & [name in named for name in self.domain.names]
+        )
 
     @cached_property
     def silent(self) -> Flags:

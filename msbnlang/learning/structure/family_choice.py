@@ -46,7 +46,7 @@ def _revised(structure: Structure, children: list[int]) -> Structure:
         if climb is None:
             scorer = structure.statistics.scorer("bd", structure.all_votes)
             climb, below = evaluate(scorer, structure.graph), descendant_matrix(structure.graph)
-        adopted, estimate = _by_reversal(structure, climb, child)
+        adopted, estimate = _by_reversal(structure, climb, child, below[child])
         if not estimate:
             regression = _regression(structure, climb, child, ~below[child])
             estimate = best_estimate(regression)
@@ -60,43 +60,41 @@ def _revised(structure: Structure, children: list[int]) -> Structure:
 
 
 def _by_reversal(
-    structure: Structure, climb: Climb, child: int
+    structure: Structure, climb: Climb, child: int, below: Flags
 ) -> tuple[Structure, Estimate] | tuple[None, None]:
     """A table makes children of the failure's causes that it cannot afford as parents.
 
-    So the failure loses its children, and may take any as a parent at the price of what that one
-    gains as its child. The move is kept if the whole network then scores better.
+    So the failure may take a child as a parent, at the price of what that one gains from the
+    failure alone. The move is kept if the whole network then scores better.
     """
     task, votes = structure.statistics.task, structure.all_votes
     if child not in task.data.failure or child in task.data.compact:
         return None, None
-    effects = (climb.graph == child).any(axis=1) & task.allowed[child]
-    effects &= ~task.rules.required[:, child]
+    is_free = ~task.rules.frozen & ~(task.rules.required & below).any(axis=1)
+    effects = (climb.graph == child).any(axis=1) & task.allowed[child] & is_free
     if not effects.any():
         return None, None
-    before = parent_lists(climb.graph)
-    parents = [[p for p in own if p != child or not effects[at]] for at, own in enumerate(before)]
-    scorer = structure.statistics.scorer("bd", votes)
-    childless = scorer._replace(prior=scorer.prior.copy())
-    childless.prior[effects, child] = ILLEGAL
-    graph = hill_climb(childless, graph_of(parents, climb.graph.shape[1])).graph
-    apart, may_be = evaluate(scorer, graph), ~descendant_matrix(graph)[child]
-    plain = _regression(structure, apart, child, may_be)
-    start = sorted({*plain.parents, *(effects & may_be).nonzero()[0].tolist()})
+
+    def without_parents(variables: Flags) -> Graph:
+        least, own = parent_lists(task.least_graph), parent_lists(climb.graph)
+        parents = [(least if variables[at] else own)[at] for at in range(len(own))]
+        return graph_of(parents, climb.graph.shape[1])
+
+    alone = evaluate(structure.statistics.scorer("bd", votes), without_parents(effects))
+    plain = _regression(structure, climb, child, ~below | effects)
+    start = (*plain.parents, *effects.nonzero()[0].tolist())
     priced = replace(
         plain,
-        parents=tuple(start) if plain.is_legal(start) else plain.parents,
-        arc_scores=plain.arc_scores - effects * np.maximum(apart.gains[:, child], 0),
+        parents=start if plain.is_legal(start) else plain.parents,
+        arc_scores=plain.arc_scores - effects * np.maximum(alone.gains[:, child], 0),
     )
-    if estimate := best_estimate(priced):
-        adopted = _adopted(structure, graph, child, estimate)
-        parents = parent_lists(adopted.graph)
-        for effect in (effects & ~descendant_matrix(adopted.graph)[:, child]).nonzero()[0]:
-            parents[effect] = [p for p in before[effect] if p == child or task.rules.required[effect, p]]
-        restored = graph_of(parents, adopted.graph.shape[1])
-        rest = hill_climb(adopted.statistics.scorer("bd", votes), restored)
-        if rest.score + plain.total_score(estimate) > climb.score:
-            return replace(adopted, graph=rest.graph), estimate
+    if not (estimate := best_estimate(priced)):
+        return None, None
+    taken = effects & [name in estimate.node.parents for name in task.data.domain.names]
+    adopted = _adopted(structure, without_parents(taken), child, estimate)
+    rest = hill_climb(adopted.statistics.scorer("bd", votes), adopted.graph)
+    if rest.score + plain.total_score(estimate) > climb.score:
+        return replace(adopted, graph=rest.graph), estimate
     return None, None
 
 
