@@ -149,17 +149,6 @@ def learn(
     selection.check_names(experts, constraints, sectioning, known)
     if method == "k2":
         search = score = "k2"
-    problem = Problem(
-        data,
-        chosen,
-        selection.sectioning_over(sectioning, chosen),
-        start,
-        tuple(selection.experts_on(experts, chosen)),
-        constraints,
-        failure={name: state for name, state in (failure or {}).items() if name in chosen},
-        lags=None if isinstance(lags, str) else lags,
-        seed=seed,
-    )
     settings = Settings(
         unless_auto(smoothing),
         prior_rows,
@@ -170,5 +159,17 @@ def learn(
         order,
         max_parents,
         restarts,
+    )
+    problem = Problem(
+        data,
+        chosen,
+        selection.sectioning_over(sectioning, chosen),
+        start,
+        tuple(selection.experts_on(experts, chosen)),
+        constraints,
+        failure={name: state for name, state in (failure or {}).items() if name in chosen},
+        lags=None if isinstance(lags, str) else lags,
+        seed=seed,
+        adjusts=settings.chooses_families,
     )
     return learn_network(problem, settings, bootstrap)

@@ -46,17 +46,23 @@ def search_space(problem: Problem, domain: Domain, settings: Settings) -> Search
     constraints = problem.constraints
     if settings.search == "k2":
         constraints = in_order(constraints, settings.order, problem.variables, domain.network.arcs)
-    space = SearchSpace(domain, constraints, settings.max_parents, _in_time(problem, domain))
+    space = SearchSpace(domain, constraints, settings.max_parents, _possible_arcs(problem, domain))
     space.check()
     return space
 
 
-def _in_time(problem: Problem, domain: Domain) -> Flags:
-    """Nothing causes the past, the context, or what is known when a step begins."""
+def _possible_arcs(problem: Problem, domain: Domain) -> Flags:
+    """Nothing causes the past, the context, or what is known when a step begins.
+
+    A symptom of the failure causes nothing but symptoms.
+    """
     earlier = np.array([variable.lag > 0 for variable in domain.variables])
     known = problem.table.timeline.carried if problem.table.timeline else ()
     carried = np.array([name in known for name in domain.names])
     possible = ~(earlier | domain.contexts)[:, None] & (carried | ~carried[:, None])
+    shown = {name for symptoms in problem.symptoms.values() for name in symptoms}
+    is_symptom = np.array([variable.plain_name in shown for variable in domain.variables])
+    possible &= is_symptom[:, None] | ~is_symptom
     if problem.candidates is not None:
         screened = np.tile(~earlier, (len(earlier), 1))
         for child in problem.candidates.keys() & domain.index.keys():
@@ -74,7 +80,7 @@ class SearchSpace:
     constraints: Constraints
     max_parents: int | None
     possible: Flags
-    """The arcs that time allows. Unlike those that a constraint forbids, the rest go unreported."""
+    """The arcs that make sense. Unlike those that a constraint forbids, the rest go unreported."""
 
     def matrix(self, arcs: Iterable[Arc]) -> Flags:
         """Arcs of variables that are not being learned are left out."""

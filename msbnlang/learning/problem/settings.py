@@ -21,3 +21,8 @@ class Settings:
     order: Sequence[str] | None = None
     max_parents: int | None = None
     restarts: int | None = None
+
+    @property
+    def chooses_families(self) -> bool:
+        """The paper's settings, and a stated smoothing, keep to full tables."""
+        return (self.search, self.score, self.smoothing) == ("order", "bd", None)

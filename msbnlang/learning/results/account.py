@@ -111,9 +111,12 @@ class _ArcAccounts:
         )
 
     def _evidence(self, parent: int, child: int) -> float:
-        gain = float(self._gains[child, parent])
-        estimate = self._estimates.get(child)
-        return min(gain, estimate.evidence.get(parent, gain)) if estimate else gain
+        """A compact family's own figure has paid for all that was tried already."""
+        gain, estimate = float(self._gains[child, parent]), self._estimates.get(child)
+        if estimate and parent in estimate.evidence:
+            return min(gain, estimate.evidence[parent])
+        name = self._domain.variables[parent].plain_name
+        return gain - math.log(self._task.data.problem.cuts_tried.get(name, 1))
 
     def _sides(self, arc: Arc) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Who is for the arc, and who against."""

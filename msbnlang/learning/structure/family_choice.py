@@ -20,11 +20,7 @@ from msbnlang.learning.structure.strategy import Random, Structure, resumed
 def with_families(structure: Structure, random: Random) -> Structure:
     """After a compact family is adopted, Ex-SEM goes on with it held, and then it is revised."""
     task = structure.statistics.task
-    if (task.settings.search, task.settings.score, task.settings.smoothing) != (
-        "order",
-        "bd",
-        None,
-    ):
+    if not task.settings.chooses_families:
         return structure
     data, domain = task.data, task.data.domain
     is_open = task.allowed.any(axis=1) & ~domain.gated & ~data.rows.unseen
