@@ -132,13 +132,20 @@ def _by_variable(values: Given | None, setting: str) -> Given:
 
 
 def imposed(network: Network, do: Given | None) -> dict[str, Floats]:
-    """The distribution that `do` gives each of its variables."""
+    """The distribution that `do` gives each of its variables.
+
+    A common-cause group stands for the failure of all its members, in place of its other events.
+    """
     rows = {}
     for name, value in _by_variable(do, "do").items():
         variable = _variable(network, name)
         held = checked_intervention(variable, value)
         row = [state == held if isinstance(held, str) else held[state] for state in variable.states]
         rows[name] = np.array(row, np.float64)
+    for group in network.safety.common_causes if network.safety and rows else ():
+        if group.name in rows and group.name not in group.events:
+            *some, every = group.events
+            rows = dict.fromkeys(some, np.array([1.0, 0.0])) | {every: rows.pop(group.name)} | rows
     return rows
 
 
@@ -148,7 +155,12 @@ def intervene(network: Network, do: Given | None) -> Network:
         name: Node(network.variables[name], table=row[None])
         for name, row in imposed(network, do).items()
     }
-    return replace(network, nodes={**network.nodes, **held}) if held else network
+    if not held:
+        return network
+    if safety := network.safety:
+        chances = {name: chance for name, chance in safety.chances.items() if name not in held}
+        safety = replace(safety, chances=chances)
+    return replace(network, nodes={**network.nodes, **held}, safety=safety)
 
 
 def ancestral(network: Network, names: Iterable[str]) -> Network:

@@ -34,6 +34,9 @@ class Solver(Protocol):
     def log_likelihoods_of(self, names: Sequence[str], codes: Codes, given: Evidence) -> Floats:
         """log P(given, these variables' states) for each row. They must have no parents."""
 
+    def probabilities(self, given: States, roots: Mapping[str, Floats], rows: int) -> Floats:
+        """P(given) with other tables for some basic events, each as (states, rows)."""
+
     def row_work(self, given: Evidence) -> float:
         """About how many cells each such row costs."""
 
@@ -51,6 +54,13 @@ class JunctionTrees(CompiledNetwork):
         wide = np.full((len(codes), max(columns, default=0) + 1), MISSING, np.int16)
         wide[:, columns] = codes
         return self.log_likelihoods(wide, given)
+
+    def probabilities(self, given: States, roots: Mapping[str, Floats], rows: int) -> Floats:
+        def do(row: int) -> dict[str, dict[str, float]]:
+            variables = self._model.network.variables
+            return {n: dict(zip(variables[n].states, roots[n][:, row], strict=True)) for n in roots}
+
+        return np.exp([self.log_evidence(given, do(row)) for row in range(rows)])
 
     def row_work(self, given: Evidence) -> float:
         return self._forest.work
@@ -85,6 +95,15 @@ def solver_for(network: Network) -> Solver:
 
         return FaultTree(network)
     return JunctionTrees(network)
+
+
+def sweeper_for(network: Network, solver: Solver) -> Solver:
+    """The solver for many `probabilities`. A diagram is built once, and then only swept."""
+    if isinstance(solver, JunctionTrees) and (is_mostly_gates(network) or not network.arcs):
+        from msbnlang.inference.diagrams.fault_tree import FaultTree
+
+        return FaultTree(network)
+    return solver
 
 
 def answer_exactly(

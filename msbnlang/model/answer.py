@@ -6,7 +6,7 @@ import itertools
 import math
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,6 @@ from typing import Any, ClassVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang import limits
 from msbnlang.diagnostics import listing, nearest, refuse
 from msbnlang.model.matching import Matcher, state_key
 from msbnlang.model.validity import rescaled, row_faults
@@ -201,17 +200,17 @@ class Answer:
                 "standard_errors": self.standard_errors,
             }
         if self.cases is not None:
-            document["cases"] = [case.document() for case in _writable(self.cases)]
+            document["cases"] = (case.document() for case in self.cases)
         return document
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One row a case or, without cases, one row a state."""
+    def rows(self) -> Iterable[dict[str, Any]]:
+        """A stream of one row a case or, without cases, one row a state."""
         if self.cases is not None:
-            return [
+            return (
                 dict(zip(columns, values, strict=True))
-                for columns in _writable(self.cases).column_blocks()
+                for columns in self.cases.column_blocks()
                 for values in zip(*(column.tolist() for column in columns.values()), strict=True)
-            ]
+            )
         errors = self.standard_errors
         return [
             {"variable": name, "state": state, "probability": probability}
@@ -265,15 +264,11 @@ class CaseAnswers(Sequence[Answer]):
             found |= {key: getattr(self.further[row], key) for key in _FURTHER}
         return Answer(self.targets, self.probabilities[row], float(self.log_evidence[row]), **found)
 
-    @property
-    def cells_a_row(self) -> int:
-        joint = self.further[0].joint if self.further else None
-        return int(self.probabilities.shape[1]) + (joint.table.size if joint else 0)
-
     def column_blocks(self) -> Iterator[dict[str, NDArray[Any]]]:
         """The columns of the CSV, a few thousand rows at a time."""
         headers = [f"P({v.name}={state})" for v in self.targets for state in v.states]
-        at_once = _CELLS_AT_ONCE // (self.cells_a_row + 1) + 1
+        others = len(self[0]._further_columns()) if self.further else 0
+        at_once = _CELLS_AT_ONCE // (len(headers) + others + 1) + 1
         for start in range(0, len(self), at_once):
             rows = slice(start, min(start + at_once, len(self)))
             further = [case._further_columns() for case in self.further[rows]] or [{}]
@@ -284,10 +279,3 @@ class CaseAnswers(Sequence[Answer]):
                 **dict(zip(headers, self.probabilities[rows].T, strict=True)),
                 **{key: np.array([case[key] for case in further], object) for key in further[0]},
             }
-
-
-def _writable(cases: CaseAnswers) -> CaseAnswers:
-    """On its way into a file, a number takes some thirty times the memory."""
-    cells = len(cases) * cases.cells_a_row
-    limits.WRITTEN_ANSWER_CELLS.enforce(cells, "this answer", "name fewer `targets`")
-    return cases

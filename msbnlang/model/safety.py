@@ -39,6 +39,18 @@ class EventTree:
 
 
 @dataclass(frozen=True)
+class SolvedEventTree(EventTree):
+    probabilities: tuple[float, ...]
+    """Of each path."""
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    time: float
+    probability: float
+
+
+@dataclass(frozen=True)
 class SafetyModel:
     chances: Mapping[str, Expression] = field(default_factory=dict)
     """How the chance of a basic event depends on random deviates and on the mission time."""

@@ -206,7 +206,9 @@ def test_nothing_asked_and_nothing_there():
     assert query(lone, targets=[], given={"B": "no"}).log_evidence == approx(math.log(0.25))
     assert query(lone).marginals["One"] == {"only": 1}
     assert (
-        query(lone, cases=Table(lone.variables, np.empty((0, 2), np.int16))).document()["cases"]
+        list(
+            query(lone, cases=Table(lone.variables, np.empty((0, 2), np.int16))).document()["cases"]
+        )
         == []
     )
 
@@ -276,12 +278,20 @@ def test_soft_evidence_may_be_a_list_in_the_order_of_the_states():
         query(network, given={"Hub": ["no", "yes"]})
 
 
-def test_too_many_cases_are_refused_before_they_are_written(tmp_path):
-    network = hub(999, [0.9, 0.1, 0.2, 0.8])
-    one = query(network)
-    rows = np.broadcast_to(one.probabilities, (10_000, len(one.probabilities)))
-    many = replace(one, cases=CaseAnswers(one.targets, rows, np.zeros(10_000)))
-    for name in ("answer.json", "answer.csv"):
-        with pytest.raises(InputError, match="comes to 20,000,000, past the limit"):
-            write(many, tmp_path / name)
-    assert not list(tmp_path.iterdir())
+@pytest.mark.parametrize("ending", ["json", "csv"])
+def test_answers_for_many_cases_are_written_as_a_stream(tmp_path, monkeypatch, ending):
+    monkeypatch.setattr("msbnlang.model.answer._CELLS_AT_ONCE", 1000)
+    one = query(hub(49, [0.9, 0.1, 0.2, 0.8]))
+
+    def peak(rows):
+        numbers = np.broadcast_to(one.probabilities, (rows, len(one.probabilities)))
+        many = replace(one, cases=CaseAnswers(one.targets, numbers, np.zeros(rows)))
+        tracemalloc.start()
+        write(many, tmp_path / f"answer.{ending}")
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    peak(1)
+    assert peak(1200) < 1.5 * peak(400)
+    assert (tmp_path / f"answer.{ending}").read_text().count("\n") > 400

@@ -156,10 +156,10 @@ def test_an_event_with_no_probability_leaves_a_structure(read):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (tag('define-CCF-group name="pumps" model="MGL"'), 'define-CCF-group name="pumps"'),
+        (tag('define-alignment name="year"'), 'define-alignment name="year"'),
         (tag('define-substitution name="s"'), "define-substitution"),
-        (tag('define-event-tree name="s"'), "define-event-tree"),
-        ('<include file="more.xml"/>', "include"),
+        (tag('define-extern-library name="s"'), "define-extern-library"),
+        ('<include file="more.xml"/>', "there is no file"),
         (define("gate", "g", tag("priority-and", A, B)), "priority-and"),
         (define("gate", "g", '<gate name="nowhere"/>'), "`nowhere` is not defined"),
         (define("gate", "g", '<gate name="a"/>'), "is a basic-event, not a gate"),

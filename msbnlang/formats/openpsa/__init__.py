@@ -1,1 +1,1 @@
-"""The Open-PSA Model Exchange Format, version 2.0d: its fault-tree and stochastic layers."""
+"""The Open-PSA Model Exchange Format, version 2.0d: fault trees, event trees and their data."""

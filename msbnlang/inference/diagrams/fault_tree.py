@@ -115,12 +115,22 @@ class FaultTree:
             for state, hold in enumerate(self.logic.holds[name]):
                 varying[hold], varying[hold ^ 1] = 1.0 * (column == state), 1.0 * (column != state)
         with np.errstate(divide="ignore"):
-            return np.asarray(logs + np.log(self.probabilities(given, varying, len(codes))))
+            return np.asarray(logs + np.log(self._swept(given, varying, len(codes))))
 
     def probabilities(
+        self, given: Evidence, roots: Mapping[str, NDArray[np.float64]], rows: int
+    ) -> NDArray[np.float64]:
+        """P(given) with other tables for some basic events, each as (states, rows)."""
+        varying = {
+            literal: chances
+            for name, table in roots.items()
+            for literal, chances in zip(self.logic.literals[name], table, strict=True)
+        }
+        return self._swept(given, varying, rows)
+
+    def _swept(
         self, findings: Evidence, varying: Mapping[int, NDArray[np.float64]], rows: int
     ) -> NDArray[np.float64]:
-        """P(findings) under each of many sets of chances, all from one diagram."""
         root = self.logic.conjunction(findings)
         if root == TRUE:
             return np.ones(rows)
