@@ -69,6 +69,9 @@ def _possible_arcs(problem: Problem, domain: Domain) -> Flags:
             parents = domain.index.keys() & problem.candidates[child]
             screened[domain.index[child], [domain.index[name] for name in parents]] = True
         possible &= screened
+    for first, second in problem.unrelated:
+        pair = [domain.index[first], domain.index[second]]
+        possible[pair, pair[::-1]] = False
     return np.asarray(possible)
 
 

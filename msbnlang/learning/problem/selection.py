@@ -10,6 +10,7 @@ from msbnlang.diagnostics import InputError, listing, refuse, suggest
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.legality import check_sectioning, derive_hypertree
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 
 Variables = Mapping[str, Variable]
@@ -30,7 +31,7 @@ def chosen_variables(
 
 def _refuse_unknown(names: Iterable[str], known: Collection[str], place: str) -> None:
     for name in names:
-        if name not in known:
+        if name not in known and split_lag(name)[0] not in known:
             raise refuse(f"unknown variable `{name}` in {place}", suggest(name, known, "variables"))
 
 
