@@ -12,7 +12,7 @@ from msbnlang.model.variable import Arc
 Interval = tuple[float, float]
 """(low, high)"""
 
-Evidence = Literal["shown", "suspected", "assumed"]
+Grounds = Literal["shown", "suspected", "assumed"]
 """The records bear it out; they lean that way; or it rests on what somebody wrote."""
 
 MEASURES = ("birnbaum", "fussell_vesely", "raw", "rrw")
@@ -40,11 +40,11 @@ class Driver:
     """P0: the same after `do` of the other states, in their usual proportions."""
     gate: bool = False
     """The variable only sums up its inputs, so it cannot be mended by itself."""
-    evidence: Evidence = "assumed"
+    evidence: Grounds = "assumed"
     words: str = ""
     """In the model's own descriptions and limits: `guide bearing at 75 °C or more`."""
     lags: tuple[int, ...] = ()
-    """In a dynamic network: after how many steps it first acts, and last acts directly."""
+    """In a dynamic network: after how many steps it acts."""
     e_value: float | None = None
     """If shown: the risk ratio that an unlogged common cause would need, with both it and the
     failure, to explain it away (VanderWeele and Ding, 2017)."""
@@ -55,11 +55,16 @@ class Driver:
     rank_stability: float | None = None
     """The share of replicates in which it ranks as high as it does here, or higher."""
     direction_range: Interval | None = None
-    """Of `fussell_vesely` over the equivalent directions of unsettled arcs, where they differ."""
+    """Of `fussell_vesely`, with sampling error, where unsettled arcs' directions change it."""
 
     @property
     def label(self) -> str:
         return f"{self.variable} = {self.state}"
+
+    @property
+    def spread(self) -> Interval | None:
+        """Of `fussell_vesely`, with all that is uncertain about it."""
+        return self.direction_range or self.intervals.get("fussell_vesely")
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class Fix:
     interval: Interval | None = None
     """Of `reduction`, from the bootstrap."""
     direction_range: Interval | None = None
-    """Of `reduction` over the equivalent directions of unsettled arcs, where they differ."""
+    """Of `reduction`, with sampling error, where unsettled arcs' directions change it."""
 
 
 @dataclass(frozen=True)
@@ -210,6 +215,10 @@ class Assessment:
         """The first few that can be acted on: gates only if there is nothing else."""
         return ([driver for driver in self.drivers if not driver.gate] or list(self.drivers))[:most]
 
+    def main(self) -> Driver | None:
+        named = self.main_driver
+        return next((d for d in self.drivers if MainDriver(d.variable, d.state) == named), None)
+
     def document(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -218,7 +227,7 @@ class Assessment:
 
 
 def _row(rank: int, driver: Driver) -> dict[str, Any]:
-    row = {"rank": rank, **asdict(driver)}
+    row = {"rank": rank, **asdict(driver), "lags": " ".join(map(str, driver.lags))}
     ranges = {**row.pop("intervals"), "rank": row.pop("rank_interval")}
     ranges["direction"] = row.pop("direction_range")
     for name, ends in ranges.items():

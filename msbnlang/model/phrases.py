@@ -1,12 +1,16 @@
-"""A variable's state in the model's own descriptions and limits."""
+"""Parts of sentences: states in the model's own descriptions and limits, lists and ratios."""
 
 from __future__ import annotations
 
 import re
+import textwrap
+from collections.abc import Iterable, Mapping
 
 from msbnlang.model.gates import on_state
+from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 
+_WIDTH = 96
 _WITH_UNIT = re.compile(r"(.+?)(?:,\s*(?:in\s+)?(\S+)|\s+[(\[](\S+)[)\]])", re.DOTALL)
 
 
@@ -23,6 +27,33 @@ def in_words(variable: Variable, state: str) -> str:
     if len(variable.states) == 2 and state == on_state(variable):
         return _uncapitalised(description)
     return f"{_uncapitalised(description)} ({variable.plain_name} = {state})"
+
+
+def assignments(states: Mapping[str, object]) -> str:
+    return some(f"{name} = {state}" for name, state in states.items())
+
+
+def some(items: Iterable[str], most: int = 6) -> str:
+    items = list(items)
+    return ", ".join(items[:most]) + " and others" * (len(items) > most)
+
+
+def times(ratio: float) -> str:
+    return f"{float(f'{ratio:.2g}'):,.10g} times"
+
+
+def step_name(network: Network) -> str:
+    """As it reads after "per": `day`, `10 minutes`, or else `step`."""
+    every = network.timeline.every.removeprefix("1 ") if network.timeline else ""
+    return every if every[-1:].isalpha() else "step"
+
+
+def wrapped(text: str) -> list[str]:
+    """The lines of a paragraph for the terminal."""
+    # No name holds a NUL, which keeps `Name = state` on one line.
+    whole = text.replace(" = ", "\0=\0")
+    lines = textwrap.wrap(whole, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _limits(cuts: tuple[float, ...], index: int, unit: str) -> str:

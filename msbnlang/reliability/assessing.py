@@ -11,18 +11,24 @@ from msbnlang.inference.conflict import impossible
 from msbnlang.inference.diagrams.construction import BeyondDiagrams
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.diagrams.logic import is_fault_tree
+from msbnlang.inference.dynamics import earlier_copies
 from msbnlang.inference.forest import TooWide
+from msbnlang.inference.long_run import long_run
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import Solver, States, solver_for
 from msbnlang.model.assessment import Assessment
+from msbnlang.model.gates import TIMED
 from msbnlang.model.network import Network
+from msbnlang.model.phrases import step_name
 from msbnlang.model.replicates import rests_on_records
 from msbnlang.reliability import diagnosis
 from msbnlang.reliability.cut_sets import minimal_cut_sets
-from msbnlang.reliability.directions import with_direction_ranges
-from msbnlang.reliability.importance import effects_of, with_observed_causes
+from msbnlang.reliability.directions import Orientations
+from msbnlang.reliability.evidence import suspects, with_evidence
+from msbnlang.reliability.importance import effects_of, held_for_good, with_observed_causes
+from msbnlang.reliability.steady import bearing_on, episodes
 from msbnlang.reliability.uncertainty import with_intervals
-from msbnlang.reliability.wording import conclusion
+from msbnlang.reliability.verdict import conclusion, verdict
 
 
 def assess_failure(
@@ -34,41 +40,59 @@ def assess_failure(
     bootstrap: int | None,
     seed: int,
 ) -> Assessment:
-    relevant = ancestral(network, [*failure, *given])
+    relevant = bearing_on(network, [*failure, *given])
+    steady = long_run(relevant)
+    solver = _solver(steady)
+    if solver.log_evidence(given) == -math.inf:
+        raise impossible(steady, given)
+    effects = with_observed_causes(
+        effects_of(steady, solver, failure, given), solver, failure, given
+    )
+    effects = replace(held_for_good(effects, relevant, failure, given), network=network)
+    result = Assessment(
+        failure,
+        effects.probability,
+        per or basis(network, relevant),
+        given,
+        drivers=tuple(effects.drivers()),
+        fixes=tuple(effects.fixes()),
+        episodes=episodes(network, failure) if earlier_copies(relevant) else None,
+        digits=2 if rests_on_records(network) else 4,
+    )
+    orientations = None
+    if result.probability:
+        result = _with_diagnosis(result, network, solver if relevant is network else None)
+        result = _with_cut_sets(result, steady, solver, cut_sets)
+        orientations = Orientations(result, network, effects)
+        result = orientations.with_ranges(result)
+    result = with_evidence(result, network)
+    if bootstrap != 0 and rests_on_records(network):
+        result = with_intervals(result, network, bootstrap, seed)
+        result = orientations.with_sampling_error(result, seed) if orientations else result
+    if not result.main_driver:
+        result = replace(result, drivers=(*result.drivers, *suspects(result, network)))
+    parts = verdict(result, network)
+    return replace(result, verdict=parts, conclusion=conclusion(parts))
+
+
+def _solver(network: Network) -> Solver:
     try:
-        solver = solver_for(relevant)
+        return solver_for(network)
     except TooWide as refusal:
         help = (
             "assess a failure with fewer causes, or estimate this one by a `query` with `samples`"
         )
         raise TooWide(replace(refusal.diagnostics[0], help=help)) from None
-    if solver.log_evidence(given) == -math.inf:
-        raise impossible(relevant, given)
-    effects = replace(effects_of(relevant, solver, failure, given), network=network)
-    result = Assessment(
-        failure,
-        effects.probability,
-        per or _basis(relevant),
-        given,
-        drivers=tuple(effects.drivers()),
-        fixes=tuple(with_observed_causes(effects, solver, failure, given).fixes()),
-    )
-    if result.probability:
-        result = _with_diagnosis(result, network, solver if relevant is network else None)
-        result = _with_cut_sets(result, relevant, solver, cut_sets)
-        result = with_direction_ranges(result, network, effects)
-    if bootstrap != 0 and rests_on_records(network):
-        result = with_intervals(result, network, bootstrap, seed)
-    elif rests_on_records(network):
-        result = replace(result, digits=2)
-    return replace(result, conclusion=conclusion(result))
 
 
-def _basis(network: Network) -> str:
+def basis(whole: Network, network: Network) -> str:
+    """What a failure's probability is per. `network` is the part that bears on it."""
+    if whole.timeline or earlier_copies(whole):
+        return step_name(whole)
     if rests_on_records(network):
         return "row of the records"
     gates = (node.gate for node in network.nodes.values())
-    times = {gate.time for gate in gates if gate and gate.kind == "exponential"}
+    times = {gate.time for gate in gates if gate and gate.kind in TIMED}
     if len(times) == 1:
         return f"mission time of {times.pop():,g} (in the rates' unit of time)"
     return "mission" if times else "period or demand that the model's tables describe"
@@ -78,6 +102,7 @@ def _with_diagnosis(result: Assessment, network: Network, solver: Solver | None)
     """Symptoms count here too, so this needs the whole network, which may be the wider."""
     failure, given, notes = result.failure, result.given, list(result.notes)
     with _unless_too_large("The inspections and the explanation are", notes):
+        network = long_run(network)
         solver = solver or solver_for(network)
         worth = diagnosis.inspections(network, solver, failure, given, result.probability)
         result = replace(result, inspections=tuple(worth))

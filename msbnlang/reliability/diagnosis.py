@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.inference.diagrams.logic import is_logical
-from msbnlang.inference.solvers import Solver, States
+from msbnlang.inference.solvers import Solver
+from msbnlang.model.answer import Evidence
 from msbnlang.model.assessment import Inspection, Scenario
 from msbnlang.model.network import Network
 
 _LEAST_SHARE = 1e-9
 
 
-def explanation(network: Network, solver: Solver, failure: States, given: States) -> Scenario:
+def explanation(network: Network, solver: Solver, failure: Evidence, given: Evidence) -> Scenario:
     best = solver.explain({**given, **failure})
     usual = solver.marginals(_unobserved(network, failure, given), given)
     unusual = [
@@ -25,12 +26,13 @@ def explanation(network: Network, solver: Solver, failure: States, given: States
 
 
 def inspections(
-    network: Network, solver: Solver, failure: States, given: States, probability: float
+    network: Network, solver: Solver, failure: Evidence, given: Evidence, probability: float
 ) -> list[Inspection]:
     """By mutual information with the failure. Here a symptom may well come first."""
     if not 0 < probability < 1:
         return []
-    names = [n for n in _unobserved(network, failure, given) if not network.variables[n].hidden]
+    unobserved = map(network.variables.__getitem__, _unobserved(network, failure, given))
+    names = [variable.name for variable in unobserved if not (variable.hidden or variable.lag)]
     usual, failing = solver.marginals(names, given), solver.marginals(names, {**given, **failure})
     outcomes = np.array([probability, 1 - probability])
     uncertainty = _information(np.diag(outcomes))
@@ -43,11 +45,12 @@ def inspections(
     return sorted(found, key=lambda item: (-round(item.share, 10), item.variable))
 
 
-def _unobserved(network: Network, failure: States, given: States) -> list[str]:
+def _unobserved(network: Network, failure: Evidence, given: Evidence) -> list[str]:
     return [
         name
         for name, node in network.nodes.items()
         if name not in failure and name not in given and not is_logical(node)
+        if not (node.variable.context or node.variable.of in failure)
     ]
 
 

@@ -7,104 +7,174 @@ Such networks differ by reversals of covered arcs, whose two ends have the same 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial, reduce
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import progress
-from msbnlang.inference.numbered import ancestral
-from msbnlang.inference.solvers import solver_for
 from msbnlang.model.assessment import Assessment, Driver, Fix, Interval, OpenDirections
 from msbnlang.model.components import components
-from msbnlang.model.graph import ancestors, depths
+from msbnlang.model.graph import depths
 from msbnlang.model.network import Network, Node
+from msbnlang.model.replicates import interval, replicates_of
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.variable import Arc
-from msbnlang.reliability.importance import Effects, effects_of
+from msbnlang.reliability.importance import Effects, effects_in
+from msbnlang.reliability.steady import bearing_on, with_memory
 
 _MOST_NETWORKS = 500
 """For each connected group of unsettled arcs. Groups can be turned independently."""
 _WORTH_TELLING = 0.005
 """The least change in a Fussell-Vesely value that counts."""
+_REDRAWS = 20
+
+Turns = tuple[Arc, ...]
+"""The arcs to reverse, one after another."""
 
 
-def with_direction_ranges(result: Assessment, network: Network, effects: Effects) -> Assessment:
-    survey = _Survey(result, effects)
-    flat = replace(network, sectioning=Sectioning(), learning=None, recipe=None)
-    open_arcs, complete = set[Arc](), True
-    for group in _unsettled_groups(network, result):
-        steps = _equivalents(flat, group)
-        for before, arc, after in progress.track(islice(steps, _MOST_NETWORKS), "Turning arcs"):
-            if survey.matters(before, arc, after):
-                open_arcs.add(arc)
-        complete &= next(steps, None) is None
-    if not open_arcs:
+class Orientations:
+    """Each variable's effects under each set of parents that it can have, which settles them."""
+
+    def __init__(self, result: Assessment, network: Network, effects: Effects) -> None:
+        self._failure, self._given = result.failure, result.given
+        self._drawn = replace(network, sectioning=Sectioning(), learning=None, recipe=None)
+        self._effects = effects
+        self._seen: dict[str, dict[frozenset[str], tuple[Turns, Effects]]] = defaultdict(dict)
+        self._open_arcs: set[Arc] = set()
+        self._complete = True
+        for group in _unsettled_groups(network, result):
+            self._survey(group)
+
+    def with_ranges(self, result: Assessment) -> Assessment:
+        """Directions are raised only if they could change which cause comes first."""
+        drivers = tuple(map(self._with_range, result.drivers))
+        result = replace(result, drivers=drivers, fixes=tuple(map(self._fix_range, result.fixes)))
+        newcomers = self._newcomers(result)
+        contenders = _contenders([*result.leading_drivers(len(drivers)), *newcomers])
+        if arcs := tuple(sorted(a for a in self._open_arcs if not contenders.isdisjoint(a))):
+            directions = OpenDirections(arcs, _tiers(self._drawn, arcs), newcomers, self._complete)
+            return replace(result, open_directions=directions)
         note = "Too many networks fit the records equally well to try them all."
-        return result if complete else replace(result, notes=(*result.notes, note))
-    arcs = tuple(sorted(open_arcs))
-    directions = OpenDirections(arcs, _tiers(network, arcs), survey.newcomers(), complete)
-    drivers = tuple(map(survey.with_range, result.drivers))
-    fixes = tuple(map(survey.fix_with_range, result.fixes))
-    return replace(result, drivers=drivers, fixes=fixes, open_directions=directions)
+        return result if self._complete else replace(result, notes=(*result.notes, note))
 
+    def with_sampling_error(self, result: Assessment, seed: int) -> Assessment:
+        """Each range takes in the intervals of the networks at its two ends, tables redrawn."""
 
-class _Survey:
-    """Each variable's drivers under each set of parents that it can have, which settles them."""
+        @cache
+        def redrawn(turns: Turns, names: tuple[str, ...]) -> list[Effects]:
+            turned = (
+                reduce(_reversed, turns, n) for n in replicates_of(self._drawn, _REDRAWS, seed)
+            )
+            found = (effects_in(each, self._failure, self._given, names) for each in turned)
+            return [effects for effects in found if effects]
 
-    def __init__(self, result: Assessment, effects: Effects) -> None:
-        self._result, self._effects = result, effects
-        self._seen: dict[str, dict[frozenset[str], Effects]] = defaultdict(dict)
-        self._latest = effects
+        lasting = with_memory(self._drawn)
 
-    def matters(self, before: Network, arc: Arc, after: Network) -> bool:
-        old, new = (
-            [share for name in arc for share in self._shares(network, name)]
-            for network in (before, after)
-        )
-        return any(abs(a - b) >= _WORTH_TELLING for a, b in zip(old, new, strict=True))
+        def widened(
+            name: str,
+            span: Interval | None,
+            own: Interval | None,
+            share: Callable[[Effects], float],
+        ) -> Interval | None:
+            if not span:
+                return None
+            ranked = sorted(self._seen[name].values(), key=lambda seen: share(seen[1]))
+            ends = [*span, *(own or ())]
+            for turns, effects in (ranked[0], ranked[-1]):
+                again = redrawn(turns, (name,) * bool(lasting))
+                ends += interval(share(effects), [share(effects), *map(share, again)])
+            return min(ends), max(ends)
 
-    def with_range(self, driver: Driver) -> Driver:
-        seen = self._seen[driver.variable].values()
-        again = [each.driver(driver.variable, driver.state) for each in seen]
-        shares = [each.fussell_vesely for each in (driver, *again) if each]
-        return replace(driver, direction_range=_spread(shares))
+        def driver(item: Driver) -> Driver:
+            own, share = item.intervals.get("fussell_vesely"), partial(_share, item)
+            return replace(
+                item, direction_range=widened(item.variable, item.direction_range, own, share)
+            )
 
-    def fix_with_range(self, fix: Fix) -> Fix:
-        seen = () if fix.variable in self._result.given else self._seen[fix.variable].values()
-        again = [each.fix(fix.variable, fix.state) for each in seen]
-        return replace(fix, direction_range=_spread([f.reduction for f in (fix, *again) if f]))
+        def fix(item: Fix) -> Fix:
+            own, share = item.interval, partial(_reduction, item)
+            return replace(
+                item, direction_range=widened(item.variable, item.direction_range, own, share)
+            )
 
-    def newcomers(self) -> tuple[Driver, ...]:
-        listed = {driver.variable for driver in self._result.drivers if driver.birnbaum > 0}
+        fixes = map(fix, result.fixes)
+        if directions := result.open_directions:
+            possible = tuple(map(driver, directions.possible_drivers))
+            result = replace(result, open_directions=replace(directions, possible_drivers=possible))
+        return replace(result, drivers=tuple(map(driver, result.drivers)), fixes=tuple(fixes))
+
+    def _survey(self, group: Sequence[Arc]) -> None:
+        steps = _equivalents(self._drawn, group)
+        for turns, before, after in progress.track(islice(steps, _MOST_NETWORKS), "Turning arcs"):
+            arc = turns[-1]
+            old, new = self._shares(before, turns[:-1], arc), self._shares(after, turns, arc)
+            if any(abs(a - b) >= _WORTH_TELLING for a, b in zip(old, new, strict=True)):
+                self._open_arcs.add(arc)
+        self._complete &= next(steps, None) is None
+
+    def _shares(self, network: Network, turns: Turns, names: Arc) -> list[float]:
+        found: Effects | None = None if turns else self._effects
+        shares = []
+        for name in names:
+            if (parents := frozenset(network.parents[name])) not in self._seen[name]:
+                found = found or effects_in(network, self._failure, self._given, names)
+                assert found
+                self._seen[name][parents] = turns, found
+            effects = self._seen[name][parents][1]
+            drivers = (effects.driver(name, state) for state in network.variables[name].states)
+            shares += [max(driver.fussell_vesely, 0.0) if driver else 0.0 for driver in drivers]
+        return shares
+
+    def _effects_of(self, name: str) -> list[Effects]:
+        return [effects for _, effects in self._seen[name].values()]
+
+    def _with_range(self, driver: Driver) -> Driver:
+        shares = [_share(driver, each) for each in self._effects_of(driver.variable)]
+        return replace(driver, direction_range=_spread([driver.fussell_vesely, *shares]))
+
+    def _fix_range(self, fix: Fix) -> Fix:
+        seen = () if fix.variable in self._given else self._effects_of(fix.variable)
+        reductions = [_reduction(fix, each) for each in seen]
+        return replace(fix, direction_range=_spread([fix.reduction, *reductions]))
+
+    def _newcomers(self, result: Assessment) -> tuple[Driver, ...]:
+        listed = {driver.variable for driver in result.drivers if driver.birnbaum > 0}
         found = []
         for name in sorted(self._seen.keys() - listed):
-            drivers = [
-                driver for each in self._seen[name].values() for driver in each.drivers_of(name)
-            ]
+            causes = (each for each in self._effects_of(name) if name in each.usual)
+            drivers = [driver for each in causes for driver in each.drivers_of(name)]
             best = max(drivers, key=lambda driver: driver.fussell_vesely, default=None)
             if best and best.fussell_vesely >= _WORTH_TELLING:
-                found.append(self.with_range(best))
+                found.append(replace(self._with_range(best), evidence="suspected"))
         return tuple(sorted(found, key=lambda driver: -driver.fussell_vesely))
 
-    def _shares(self, network: Network, name: str) -> list[float]:
-        failure, given = self._result.failure, self._result.given
-        parents = frozenset(network.parents[name])
-        if parents not in self._seen[name]:
-            if parents == set(self._effects.network.parents[name]):
-                self._seen[name][parents] = self._effects
-            else:
-                if self._latest.network is not network:
-                    relevant = ancestral(network, [*failure, *given])
-                    found = effects_of(relevant, solver_for(relevant), failure, given)
-                    self._latest = replace(found, network=network)
-                self._seen[name][parents] = self._latest
-        effects = self._seen[name][parents]
-        drivers = (effects.driver(name, state) for state in network.variables[name].states)
-        return [max(driver.fussell_vesely, 0.0) if driver else 0.0 for driver in drivers]
+
+def _share(driver: Driver, effects: Effects) -> float:
+    found = effects.driver(driver.variable, driver.state)
+    return (found or driver).fussell_vesely
+
+
+def _reduction(fix: Fix, effects: Effects) -> float:
+    return (effects.fix(fix.variable, fix.state) or fix).reduction
+
+
+def _contenders(drivers: Sequence[Driver]) -> set[str]:
+    """The variables that could come first, if that is in doubt; else none."""
+    if not drivers:
+        return set()
+    first = drivers[0]
+    least = first.direction_range[0] if first.direction_range else first.fussell_vesely
+    rivals = {
+        driver.variable
+        for driver in drivers
+        if (driver.direction_range or (0, driver.fussell_vesely))[1] >= least + _WORTH_TELLING
+    } - {first.variable}
+    return {first.variable, *rivals} if rivals or least <= 0 else set()
 
 
 def _spread(shares: Sequence[float]) -> Interval | None:
@@ -118,30 +188,37 @@ def _unsettled_groups(network: Network, result: Assessment) -> list[list[Arc]]:
         (arc.parent, arc.child)
         for arc in accounts
         if arc.learned and not arc.direction_settled and arc.parent in network.parents[arc.child]
-        if not (network.nodes[arc.parent].gate or network.nodes[arc.child].gate)
+        if all(_can_be_turned(network.nodes[end]) for end in (arc.parent, arc.child))
     )
-    above = ancestors(network.parents, result.failure)
+    above = bearing_on(network, result.failure).nodes.keys()
     pieces = components(sorted({name for arc in arcs for name in arc}), arcs)
     near = [set(piece) for piece in pieces if not above.isdisjoint(piece)]
     return [[arc for arc in arcs if arc[0] in piece] for piece in near]
 
 
-def _equivalents(start: Network, arcs: Sequence[Arc]) -> Iterator[tuple[Network, Arc, Network]]:
-    """Breadth first, each network with the one that it came from and the arc that was turned."""
+def _can_be_turned(node: Node) -> bool:
+    return node.table is not None and not (
+        node.written_gate or node.variable.context or node.variable.lag
+    )
+
+
+def _equivalents(start: Network, arcs: Sequence[Arc]) -> Iterator[tuple[Turns, Network, Network]]:
+    """Breadth first: the way to each network, the one that it came from, and itself."""
     seen: set[frozenset[Arc]] = {frozenset()}
-    frontier: list[tuple[frozenset[Arc], Network]] = [(frozenset(), start)]
-    for turned, network in frontier:
+    frontier: list[tuple[Turns, Network]] = [((), start)]
+    for turns, network in frontier:
         for arc in arcs:
             parent, child = arc
             covered = set(network.parents[child]) == {parent, *network.parents[parent]}
-            if covered and (also_turned := turned | {arc}) not in seen:
+            if covered and (also_turned := frozenset([*turns, arc])) not in seen:
                 seen.add(also_turned)
-                frontier.append((also_turned, _reversed(network, parent, child)))
-                yield network, arc, frontier[-1][1]
+                frontier.append(((*turns, arc), _reversed(network, arc)))
+                yield frontier[-1][0], network, frontier[-1][1]
 
 
-def _reversed(network: Network, parent: str, child: str) -> Network:
+def _reversed(network: Network, arc: Arc) -> Network:
     """A covered arc turned round by Bayes' rule."""
+    parent, child = arc
     shared = network.parents[parent]
     joint = _shaped(network, parent, shared)[..., None] * _shaped(network, child, (*shared, parent))
     child_table = joint.sum(axis=-2)

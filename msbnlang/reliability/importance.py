@@ -3,38 +3,48 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from msbnlang.inference.diagrams.fault_tree import ByState
 from msbnlang.inference.diagrams.logic import is_logical
-from msbnlang.inference.solvers import Solver, States
+from msbnlang.inference.long_run import long_run
+from msbnlang.inference.numbered import Floats, intervene
+from msbnlang.inference.solvers import Solver, solver_for
+from msbnlang.model.answer import Evidence
 from msbnlang.model.assessment import Driver, Fix
 from msbnlang.model.gates import on_state
 from msbnlang.model.graph import ancestors
 from msbnlang.model.network import Network
+from msbnlang.model.restatement import Restatement
+from msbnlang.reliability.steady import bearing_on, with_memory
 
 _NOISE = 1e-13
 """A relative difference this small is rounding, not an effect."""
 _MOST_OBSERVED_FIXES = 20
+_AGE = re.compile(r"(?:(?<![A-Za-z])(?:age|AGE)|Age)(?![a-z])")
+"""As a word of a name, such as `PumpAge` or `age_years`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Effects:
     network: Network
     probability: float
-    usual: ByState
+    usual: Mapping[str, Floats]
     """The distribution of each unobserved cause."""
-    after: ByState
-    """The failure's probability after `do` of each state; NaN where `given` rules that out."""
+    after: Mapping[str, Floats]
+    """The failure's probability after `do` of each state; NaN where `given` rules that out.
+
+    It also has the observed causes, which are fixes but no drivers.
+    """
 
     def driver(self, name: str, state: str) -> Driver | None:
         """None if `given` leaves it undefined. A variable that is no cause has no effect."""
         present = absent = self.probability
         chance = math.nan
-        if name in self.after:
+        if name in self.after and name in self.usual:
             index = self.network.variables[name].states.index(state)
             after, usual = self.after[name].tolist(), self.usual[name].tolist()
             present, chance = after.pop(index), usual.pop(index)
@@ -57,7 +67,8 @@ class Effects:
         )
 
     def drivers(self) -> list[Driver]:
-        found = [driver for name in self.after for driver in self.drivers_of(name)]
+        unobserved = (name for name in self.after if name in self.usual)
+        found = [driver for name in unobserved for driver in self.drivers_of(name)]
         return sorted(found, key=lambda d: (-d.fussell_vesely, -d.birnbaum, d.variable, d.state))
 
     def drivers_of(self, name: str) -> list[Driver]:
@@ -79,10 +90,22 @@ class Effects:
         best = (
             self.fix(name, self.network.variables[name].states[np.nanargmin(after)])
             for name, after in self.after.items()
-            if not is_logical(self.network.nodes[name]) and not np.isnan(after).all()
+            if _can_be_fixed(self.network, name) and not np.isnan(after).all()
         )
         useful = [fix for fix in best if fix and fix.reduction > _NOISE]
         return sorted(useful, key=lambda fix: (-fix.reduction, fix.variable))
+
+    def restated(self, original: Network) -> Effects:
+        """A replicate's effects, in the states of the network that it is a replicate of."""
+        restatement = Restatement(original, self.network)
+        after = {name: row for name, row in self.after.items() if name in original.nodes}
+        usual = dict(self.usual)
+        for name in filter(restatement.differs, list(after)):
+            overlap = restatement.overlap(name)
+            after[name] = overlap @ after[name] / overlap.sum(axis=1)
+            if name in usual:
+                usual[name] = overlap @ (usual[name] / overlap.sum(axis=0))
+        return Effects(original, self.probability, usual, after)
 
     def _share_prevented(self, remaining: float) -> float:
         if math.isclose(remaining, self.probability, rel_tol=_NOISE):
@@ -90,7 +113,53 @@ class Effects:
         return round(_tidy(1 - remaining / self.probability), 14)
 
 
-def effects_of(network: Network, solver: Solver, failure: States, given: States) -> Effects:
+def _can_be_fixed(network: Network, name: str) -> bool:
+    """Nobody can hold a gate by itself, the age, or the count of past failures."""
+    line = network.timeline
+    is_past = line is not None and name in (line.age, *line.counts)
+    return not (is_logical(network.nodes[name]) or is_past or _AGE.search(name))
+
+
+def effects_in(
+    network: Network, failure: Evidence, given: Evidence, names: Collection[str] | None = None
+) -> Effects | None:
+    """In the long run, if the network is dynamic, and then perhaps only those of `names`.
+
+    None if `given` is impossible.
+    """
+    relevant = bearing_on(network, [*failure, *given])
+    steady = long_run(relevant)
+    solver = solver_for(steady)
+    if solver.log_evidence(given) == -math.inf:
+        return None
+    effects = effects_of(steady, solver, failure, given)
+    effects = with_observed_causes(effects, solver, failure, given)
+    # The whole network names the states of variables that are no causes here.
+    return replace(held_for_good(effects, relevant, failure, given, names), network=network)
+
+
+def held_for_good(
+    effects: Effects,
+    network: Network,
+    failure: Evidence,
+    given: Evidence,
+    names: Collection[str] | None = None,
+) -> Effects:
+    """A cause that leaves a trace in later steps is held at every step, at all its lags."""
+    lasting = with_memory(network).intersection(causes(network, failure))
+    after = {name: row for name, row in effects.after.items() if name not in lasting}
+    for name in sorted(lasting if names is None else lasting.intersection(names)):
+        rest = {other: seen for other, seen in given.items() if other != name}
+        held = (intervene(network, {name: state}) for state in network.variables[name].states)
+        solvers = [solver_for(long_run(bearing_on(each, [*failure, *rest]))) for each in held]
+        logs = [
+            each.log_evidence({**rest, **failure}) - each.log_evidence(rest) for each in solvers
+        ]
+        after[name] = np.minimum(np.exp(logs), 1.0)
+    return replace(effects, after=after if effects.probability else {})
+
+
+def effects_of(network: Network, solver: Solver, failure: Evidence, given: Evidence) -> Effects:
     """A cause is an ancestor of the failure, and so never a symptom. `given` must be possible."""
     both = {**given, **failure}
     probability = min(math.exp(solver.log_evidence(both) - solver.log_evidence(given)), 1.0)
@@ -105,7 +174,7 @@ def effects_of(network: Network, solver: Solver, failure: States, given: States)
 
 
 def with_observed_causes(
-    effects: Effects, solver: Solver, failure: States, given: States
+    effects: Effects, solver: Solver, failure: Evidence, given: Evidence
 ) -> Effects:
     """For fixes: a cause that was seen can still be put right, which replaces what was seen."""
     network, after = effects.network, dict(effects.after)
@@ -117,11 +186,17 @@ def with_observed_causes(
     return Effects(network, effects.probability, effects.usual, after)
 
 
-def causes(network: Network, failure: States) -> Iterator[str]:
-    """In declaration order. A hidden gate is only part of a formula."""
-    above = ancestors(network.parents, failure) - failure.keys()
+def causes(network: Network, failure: Evidence) -> Iterator[str]:
+    """In declaration order, under their plain names. A hidden gate is only part of a formula."""
+    variables = network.variables
+    plain = {
+        name: (v.plain_name,) if v.of in variables else network.parents[name]
+        for name, v in variables.items()
+    }
+    above = ancestors(plain, list(failure)) - failure.keys()
     for name, node in network.nodes.items():
-        if name in above and not (node.variable.hidden and is_logical(node)):
+        is_formula = node.variable.hidden and is_logical(node)
+        if name in above and not (is_formula or node.variable.lag or node.variable.context):
             yield name
 
 

@@ -4,58 +4,66 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from msbnlang.inference.forest import TooWide
-from msbnlang.inference.numbered import ancestral
-from msbnlang.inference.solvers import States, solver_for
+from msbnlang.model.answer import Evidence
 from msbnlang.model.assessment import MEASURES, Assessment, Driver, Fix, Interval, Uncertainty
 from msbnlang.model.network import Network
 from msbnlang.model.replicates import LEVEL, interval, replicates_of
+from msbnlang.model.restatement import Restatement
 from msbnlang.parallel import parallel_map
-from msbnlang.reliability.importance import Effects, effects_of, with_observed_causes
+from msbnlang.reliability.importance import Effects, effects_in
+from msbnlang.reliability.steady import with_memory
+
+_MOST_HELD = 8
+"""Each cause in a dynamic network costs a long-run solution for each state and replicate."""
 
 
 def with_intervals(
     result: Assessment, network: Network, count: int | None, seed: int
 ) -> Assessment:
-    job = partial(_effects, result.failure, result.given)
-    drawn = replicates_of(network, count, seed)
-    replicates = [found for found in parallel_map(job, drawn, "Assessing resamples") if found]
+    names = list(dict.fromkeys(driver.variable for driver in result.drivers))
+    lasting = with_memory(network)
+    skipped = [name for name in names if name in lasting][_MOST_HELD:]
+    asked = {*names, *result.given}.difference(skipped)
+    restatements = [Restatement(network, each) for each in replicates_of(network, count, seed)]
+    questions = [
+        (r.replicate, r.findings(result.failure), r.findings(result.given)) for r in restatements
+    ]
+    found = parallel_map(partial(_effects, asked), questions, "Assessing resamples")
+    replicates = [effects.restated(network) for effects in found if effects]
     if not replicates:
         return replace(result, digits=2, notes=(*result.notes, "No resample could be assessed."))
-    spread = interval(result.probability, (each.probability for each, _ in replicates))
-    rankings = [sorted(map(_standing, each.drivers())) for each, _ in replicates]
+    spread = interval(result.probability, (each.probability for each in replicates))
+    rankings = [sorted(map(_standing, each.drivers())) for each in replicates]
     drivers = [
-        _with_spread(driver, result.drivers, [each for each, _ in replicates], rankings)
+        _with_spread(driver, result.drivers, replicates, rankings)
+        if driver.variable in asked
+        else driver
         for driver in result.drivers
     ]
+    method = "bootstrap" if network.recipe else "tables"
     return replace(
         result,
         interval=spread,
         digits=_digits(result.probability, spread),
         drivers=tuple(drivers),
-        fixes=tuple(_fix_spread(fix, [each for _, each in replicates]) for fix in result.fixes),
-        uncertainty=Uncertainty(
-            "bootstrap" if network.recipe else "tables", len(replicates), LEVEL
-        ),
+        fixes=tuple(_fix_spread(f, replicates) if f.variable in asked else f for f in result.fixes),
+        uncertainty=Uncertainty(method, len(replicates), LEVEL),
     )
 
 
-def _effects(failure: States, given: States, drawn: Network) -> tuple[Effects, Effects] | None:
-    """A replicate's, without and with the observed causes. None if they cannot be found."""
-    relevant = ancestral(drawn, [*failure, *given])
-    try:
-        solver = solver_for(relevant)
-    except TooWide:
-        return None
-    if solver.log_evidence(given) == -math.inf:
-        return None
-    # The whole network names the states of variables that are no causes here.
-    effects = replace(effects_of(relevant, solver, failure, given), network=drawn)
-    return effects, with_observed_causes(effects, solver, failure, given)
+def _effects(
+    names: Collection[str], question: tuple[Network, Evidence, Evidence]
+) -> Effects | None:
+    """None if they cannot be found."""
+    with suppress(TooWide):
+        return effects_in(*question, names)
+    return None
 
 
 def _standing(driver: Driver) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import msbnlang
 from msbnlang.model.learning import ArcAccount, Learning
 from msbnlang.parallel import workers
 from msbnlang.reliability.directions import _equivalents
-from msbnlang.reliability.wording import conclusion
+from msbnlang.reliability.verdict import verdict
 from tests.reliability import enumeration as by_hand
 
 TRIP = {"Trip": "yes"}
@@ -56,10 +56,11 @@ def test_intervals_come_by_default_and_match_the_binomial(learned):
     ("stability", "least_share", "firm"), [(1, 0.1, True), (0.85, 0.1, False), (0.95, 0, False)]
 )
 def test_a_ranking_is_firm_only_if_the_driver_surely_matters(learned, stability, least_share, firm):
-    result = msbnlang.assess(learned(TIERS), TRIP, bootstrap=5)
+    network = learned(TIERS)
+    result = msbnlang.assess(network, TRIP, bootstrap=5)
     intervals = {"fussell_vesely": (least_share, 0.9)}
     driver = replace(result.drivers[0], rank_stability=stability, intervals=intervals)
-    assert ("is firm" in conclusion(replace(result, drivers=(driver,)))) == firm
+    assert ("is firm" in verdict(replace(result, drivers=(driver,)), network).certainty) == firm
 
 
 def test_more_records_give_narrower_intervals(learned):

@@ -1,0 +1,154 @@
+"""What each cause of a failure rests on: the records, somebody's word, or a mere leaning."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from msbnlang.inference.numbered import ancestral
+from msbnlang.inference.solvers import States, solver_for
+from msbnlang.model.assessment import Assessment, Driver, Grounds, MainDriver
+from msbnlang.model.findings import SHOWN, Effect, Findings
+from msbnlang.model.graph import ancestors
+from msbnlang.model.learning import ArcAccount
+from msbnlang.model.network import Network
+from msbnlang.model.phrases import in_words
+from msbnlang.model.spelling import split_lag
+from msbnlang.model.variable import Arc
+from msbnlang.reliability.importance import Effects, causes
+from msbnlang.reliability.steady import delays
+
+_STRONGEST_FIRST: tuple[Grounds, ...] = ("shown", "assumed", "suspected")
+_MOST_SUSPECTS = 3
+_BISECTIONS = 60
+
+
+def evidence_of(network: Network, failure: Collection[str]) -> Mapping[str, Grounds]:
+    """For each cause under its plain name: that of the weakest arc on its best path."""
+    arcs, found = list(_arcs(network)), dict[str, Grounds]()
+    parents: dict[str, list[str]] = {name: [] for name in network.nodes}
+    for level in _STRONGEST_FIRST:
+        for (parent, child), evidence in arcs:
+            if evidence == level:
+                parents[child].append(parent)
+        found = dict.fromkeys(ancestors(parents, failure), level) | found
+    return found
+
+
+def weakest(grounds: Iterable[Grounds]) -> Grounds:
+    return max(grounds, key=_STRONGEST_FIRST.index)
+
+
+def _arcs(network: Network) -> Iterator[tuple[Arc, Grounds]]:
+    accounts = {(a.parent, a.child): a for a in network.learning.arcs} if network.learning else {}
+    written = set(network.written_arcs)
+    for parent, child in network.arcs:
+        if network.variables[child].lag:
+            continue
+        account = accounts.get((parent, child))
+        vouched = (parent, child) in written or not network.nodes[child].estimated
+        evidence: Grounds = "suspected"
+        if account and _log_odds(account, len(network.nodes)) >= SHOWN:
+            evidence = "shown"
+        elif vouched or (account and (account.required or account.expert_score > 0)):
+            evidence = "assumed"
+        yield (network.variables[parent].plain_name, child), evidence
+
+
+def _log_odds(account: ArcAccount, candidates: int) -> float:
+    """Where the learner weighed no evidence, its score's gain pays for the candidates."""
+    if account.evidence is None:
+        return account.data_score - math.log(candidates)
+    return account.evidence
+
+
+def findings_on(network: Network, failure: States) -> Findings | None:
+    every = network.learning.findings if network.learning else ()
+    return next((each for each in every if failure.get(each.variable) == each.state), None)
+
+
+def with_evidence(result: Assessment, network: Network) -> Assessment:
+    evidence = evidence_of(network, result.failure)
+    is_dynamic = any(variable.lag for variable in network.variables.values())
+    lags = delays(network, result.failure) if is_dynamic else {}
+
+    stated = _stated_causes(result, network)
+
+    def judged(driver: Driver) -> Driver:
+        name, level = driver.variable, evidence.get(driver.variable, "suspected")
+        if driver.direction_range and driver.direction_range[0] <= 0 and name not in stated:
+            # Under another direction that fits the records as well, it is no cause at all.
+            level = "suspected"
+        return replace(
+            driver,
+            evidence=level,
+            words=in_words(network.variables[name], driver.state),
+            lags=lags.get(name, ()),
+            e_value=_e_value(driver) if level == "shown" else None,
+        )
+
+    result = replace(result, drivers=tuple(map(judged, result.drivers)))
+    for driver in result.leading_drivers(len(result.drivers)):
+        if driver.evidence != "suspected" and driver.fussell_vesely > 0:
+            return replace(result, main_driver=MainDriver(driver.variable, driver.state))
+    return result
+
+
+def _stated_causes(result: Assessment, network: Network) -> set[str]:
+    """To learn for a failure says that its neighbours come before it, unless they cannot all."""
+    possible = result.open_directions.possible_drivers if result.open_directions else ()
+    rivals = (network.parents[driver.variable] for driver in possible)
+    if not findings_on(network, result.failure) or any(result.failure.keys() & r for r in rivals):
+        return set()
+    return {parent for name in result.failure for parent in network.parents[name]}
+
+
+def _e_value(driver: Driver) -> float | None:
+    if not driver.if_present > driver.if_absent:
+        return None
+    ratio = driver.if_present / driver.if_absent if driver.if_absent else math.inf
+    return ratio + math.sqrt(ratio * (ratio - 1))
+
+
+def suspects(result: Assessment, network: Network) -> list[Driver]:
+    """The leanings that fell short of an arc, each with the effect that it would have if real."""
+    findings, found = findings_on(network, result.failure), dict[str, Driver]()
+    listed = {*causes(network, result.failure), *result.given}
+    for effect in findings.suspects if findings else ():
+        name, lag = (
+            (effect.variable, 0) if effect.variable in network.nodes else split_lag(effect.variable)
+        )
+        if name in network.nodes and len(found) < _MOST_SUSPECTS:
+            variable = network.variables[name]
+            name, lag = variable.plain_name, lag or variable.lag
+            if name not in listed | found.keys() and (
+                driver := _suspect(effect, name, result, network)
+            ):
+                found[name] = replace(driver, lags=(lag,) * bool(lag))
+    return list(found.values())
+
+
+def _suspect(effect: Effect, name: str, result: Assessment, network: Network) -> Driver | None:
+    variable = network.variables[name]
+    usual = solver_for(ancestral(network, [name])).marginals([name], {})
+    present = np.equal(variable.states, effect.state)
+    after = _with_and_without(effect, float(usual[name] @ present), result.probability)
+    effects = Effects(network, result.probability, usual, {name: np.where(present, *after)})
+    driver = effects.driver(name, effect.state)
+    if not driver or driver.birnbaum <= 0:
+        return None
+    return replace(driver, evidence="suspected", words=in_words(variable, effect.state))
+
+
+def _with_and_without(effect: Effect, prevalence: float, probability: float) -> tuple[float, float]:
+    """The two risks that have this odds ratio, and average to `probability`."""
+    low, high = 0.0, 1.0
+    for _ in range(_BISECTIONS):
+        absent = (low + high) / 2
+        present = effect.odds_ratio * absent / (1 - absent + effect.odds_ratio * absent)
+        too_high = prevalence * present + (1 - prevalence) * absent > probability
+        low, high = (low, absent) if too_high else (absent, high)
+    return present, absent
