@@ -1,0 +1,1 @@
+"""Which actions to take within a budget, and what they are worth."""

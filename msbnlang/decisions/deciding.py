@@ -1,0 +1,144 @@
+"""A whole decision: the best plan, each action alone, and what could be learned first."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from msbnlang.decisions.inspections import inspection_values
+from msbnlang.decisions.risks import Question, risks_of
+from msbnlang.decisions.search import Floats, Plans, best_plans
+from msbnlang.diagnostics import listing, refuse
+from msbnlang.inference.conflict import impossible
+from msbnlang.inference.dynamics import sources
+from msbnlang.inference.solvers import solver_for
+from msbnlang.model.assessment import Grounds, Uncertainty
+from msbnlang.model.decision import Decision, Option, Plan
+from msbnlang.model.graph import ancestors
+from msbnlang.model.replicates import LEVEL, interval, replicates_of, rests_on_records
+from msbnlang.parallel import parallel_map
+from msbnlang.reliability.evidence import evidence_of, weakest
+from msbnlang.reliability.steady import bearing_on
+
+
+def decide_once(question: Question, bootstrap: int | None, seed: int) -> Decision:
+    _check(question)
+    useful = _useful(question)
+    narrow = replace(question, actions=list(compress(question.actions, useful)))
+    risks = risks_of(narrow)
+    found = best_plans(narrow.choices, risks.losses, risks.effort)
+    frontier = np.zeros((len(found.plans), len(useful)), bool)
+    frontier[:, useful] = found.plans
+    plans = np.concatenate([np.zeros_like(frontier[:1]), np.eye(len(useful), dtype=bool), frontier])
+    chances = risks.chances(plans[:, useful])
+    described = [
+        plan_of(
+            question.names(plan),
+            float(plan @ question.choices.costs),
+            chance,
+            chances[0],
+            question.loss,
+        )
+        for plan, chance in zip(plans, chances.tolist(), strict=True)
+    ]
+    again = partial(_chances, plans[:, useful])
+    described, uncertainty = with_intervals(
+        described, narrow, again, question.loss, bootstrap, seed
+    )
+    decision = assembled(question, described, found.proved, uncertainty)
+    if question.is_dynamic:
+        note = "In the long run one look is worth nothing, so no inspection is priced."
+        return replace(decision, notes=(note,))
+    return inspection_values(decision, narrow, found.plans)
+
+
+def _check(question: Question) -> None:
+    relevant, given = question.relevant, question.given
+    if not question.is_dynamic:
+        if solver_for(relevant).log_evidence(given) == -math.inf:
+            raise impossible(relevant, given)
+        return
+    above = ancestors(sources(relevant, ()), given)
+    if changed := [action.name for action in question.actions if not above.isdisjoint(action.do)]:
+        raise refuse(
+            f"in the long run, {listing(changed)} would change what is `given`",
+            "give only what no action can change, or use `forecast` with `given` and `do`",
+        )
+
+
+def _useful(question: Question) -> list[bool]:
+    causes = bearing_on(question.network, question.failure).nodes.keys()
+    return [not causes.isdisjoint(action.do) for action in question.actions]
+
+
+def _chances(plans: Plans, question: Question) -> Floats:
+    return risks_of(question).chances(plans)
+
+
+def plan_of(names: tuple[str, ...], cost: float, chance: float, usual: float, stake: float) -> Plan:
+    """`stake` is what would be lost if the failure were certain."""
+    prevented = 0.0 if math.isclose(chance, usual, rel_tol=1e-12) else float(usual - chance)
+    cost = float(f"{cost:.15g}")
+    return Plan(names, cost, chance, cost + stake * chance, stake * prevented - cost)
+
+
+def with_intervals(
+    plans: list[Plan],
+    question: Question,
+    chances: Callable[[Question], Floats],
+    stake: float,
+    count: int | None,
+    seed: int,
+) -> tuple[list[Plan], Uncertainty | None]:
+    """The same plans, the empty one first, tried on each replicate of the network."""
+    network = question.network
+    if count == 0 or not rests_on_records(network):
+        return plans, None
+    questions = [question.put_to(each) for each in replicates_of(network, count, seed)]
+    found = np.array(parallel_map(chances, questions, "Trying the plans on resamples"))
+    savings = stake * (found[:, :1] - found) - [plan.cost for plan in plans]
+    paying = (savings > 1e-12 * stake * found[:, :1]).mean(axis=0).tolist()
+    spread = [
+        replace(plan, interval=interval(plan.saving, own), chance_of_paying=pays)
+        for plan, own, pays in zip(plans, savings.T.tolist(), paying, strict=True)
+    ]
+    method = "bootstrap" if network.recipe else "tables"
+    return [p if p.actions else q for p, q in zip(spread, plans, strict=True)], Uncertainty(
+        method, len(found), LEVEL
+    )
+
+
+def assembled(
+    question: Question, plans: Sequence[Plan], proved: bool, uncertainty: Uncertainty | None
+) -> Decision:
+    """From the empty plan, then each action alone, and then the frontier."""
+    first = len(question.actions) + 1
+    options = sorted(_options(question, plans[1:first]), key=lambda option: -option.saving)
+    return Decision(
+        question.failure,
+        question.loss,
+        question.budget,
+        baseline=plans[0],
+        best=plans[-1],
+        proved=proved,
+        options=tuple(options),
+        frontier=tuple(plans[first:]),
+        given=question.given,
+        uncertainty=uncertainty,
+    )
+
+
+def _options(question: Question, alone: Sequence[Plan]) -> Iterator[Option]:
+    evidence = evidence_of(question.network, question.failure)
+    # A written model is taken at its word, also where it gives an action no effect.
+    no_path: Grounds = "suspected" if rests_on_records(question.network) else "assumed"
+    for action, plan in zip(question.actions, alone, strict=True):
+        grounds = weakest([evidence[name] for name in action.do if name in evidence] or [no_path])
+        yield Option(
+            **vars(plan), action=action.name, description=action.description, evidence=grounds
+        )

@@ -1,0 +1,119 @@
+"""The failure's probability under each of many plans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from msbnlang.decisions.search import Choices, Floats, Plans
+from msbnlang.decisions.twin import twin
+from msbnlang.inference.dynamics import earlier_copies
+from msbnlang.inference.long_run import long_run
+from msbnlang.inference.numbered import intervene
+from msbnlang.inference.solvers import solver_for
+from msbnlang.model.answer import Evidence
+from msbnlang.model.decision import Action
+from msbnlang.model.network import Network
+from msbnlang.model.restatement import Restatement
+from msbnlang.reliability.steady import bearing_on
+
+_WORK = 2**31
+"""The cells that a search may visit: a few seconds' worth."""
+_FEWEST_PLANS, _MOST_PLANS = 2**10, 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    network: Network
+    actions: Sequence[Action]
+    failure: Evidence
+    given: Evidence
+    loss: float
+    budget: float | None
+
+    @cached_property
+    def choices(self) -> Choices:
+        clashes = [
+            [
+                first is not second and not first.do.keys().isdisjoint(second.do)
+                for second in self.actions
+            ]
+            for first in self.actions
+        ]
+        size, costs = len(self.actions), np.array([action.cost for action in self.actions], float)
+        budget = math.inf if self.budget is None else self.budget
+        return Choices(costs, np.array(clashes, bool).reshape(size, size), budget)
+
+    def names(self, plan: Plans) -> tuple[str, ...]:
+        return tuple(action.name for action in compress(self.actions, plan))
+
+    @cached_property
+    def relevant(self) -> Network:
+        return bearing_on(self.network, [*self.failure, *self.given])
+
+    @cached_property
+    def is_dynamic(self) -> bool:
+        return bool(earlier_copies(self.relevant))
+
+    def put_to(self, replicate: Network) -> Question:
+        restated = Restatement(self.network, replicate)
+        actions = [
+            replace(action, do={name: restated.imposed(name, to) for name, to in action.do.items()})
+            for action in self.actions
+        ]
+        failure, given = restated.findings(self.failure), restated.findings(self.given)
+        return replace(self, network=replicate, actions=actions, failure=failure, given=given)
+
+
+@dataclass(frozen=True, eq=False)
+class Risks:
+    chances: Callable[[Plans], Floats]
+    effort: int
+    """How many plans there is time to evaluate."""
+    loss: float
+
+    def losses(self, plans: Plans) -> Floats:
+        return self.loss * self.chances(plans)
+
+
+def risks_of(question: Question) -> Risks:
+    """`given` must be possible."""
+    return _in_the_long_run(question) if question.is_dynamic else _in_one_step(question)
+
+
+def _in_one_step(question: Question) -> Risks:
+    """One compiled network serves every plan, since a plan is only evidence on the switches."""
+    model = twin(question.relevant, question.actions, question.given)
+    seen = {model.before[name]: finding for name, finding in question.given.items()}
+    solver, both = solver_for(model.network), {**seen, **question.failure}
+    # What was seen came before acting, so its chance is the same under every plan.
+    scale = len(model.switches) * math.log(2) - solver.log_evidence(seen)
+
+    def chances(plans: Plans) -> Floats:
+        logs = solver.log_likelihoods_of(model.switches, plans.astype(np.int16), both)
+        return np.asarray(np.minimum(np.exp(logs + scale), 1.0))
+
+    affordable = _WORK // max(solver.row_work(both), 1)
+    return Risks(chances, int(np.clip(affordable, _FEWEST_PLANS, _MOST_PLANS)), question.loss)
+
+
+def _in_the_long_run(question: Question) -> Risks:
+    """An action is taken at every step, and succeeds or not each time."""
+
+    def chance(plan: Sequence[bool]) -> float:
+        model = twin(question.relevant, list(compress(question.actions, plan)))
+        acting = intervene(model.network, dict.fromkeys(model.switches, "yes"))
+        solver, given = solver_for(long_run(acting)), question.given
+        both = solver.log_evidence({**given, **question.failure})
+        return min(math.exp(both - solver.log_evidence(given)), 1.0)
+
+    return Risks(
+        lambda plans: np.array([chance(plan) for plan in plans.tolist()]),
+        _FEWEST_PLANS,
+        question.loss,
+    )
