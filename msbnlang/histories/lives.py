@@ -22,8 +22,9 @@ from msbnlang.histories.columns import (
     require_room,
     table_of,
 )
-from msbnlang.histories.periods import Every, rounded
+from msbnlang.histories.periods import rounded
 from msbnlang.histories.register import fixed_variables, origin_of, register_of, source_of
+from msbnlang.model.every import Every
 from msbnlang.model.history import History
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.timeline import Timeline

@@ -20,8 +20,6 @@ from msbnlang.histories.columns import (
 )
 from msbnlang.histories.events import events_of
 from msbnlang.histories.periods import (
-    Every,
-    Time,
     Times,
     age_scale,
     periods_of,
@@ -39,6 +37,7 @@ from msbnlang.histories.register import (
     source_of,
 )
 from msbnlang.histories.service import Log, Service
+from msbnlang.model.every import Every, Time
 from msbnlang.model.history import History
 from msbnlang.model.table import Table
 from msbnlang.model.timeline import Timeline

@@ -47,8 +47,13 @@ class Simulator:
                 weights *= bounds[-1]
             else:
                 bounds = node.table.cumsum(axis=1).T.take(row, axis=1)
-            states[name] = (random.random(particles) * bounds[-1] >= bounds[:-1]).sum(axis=0)
+            states[name] = drawn(bounds, random)
         return states, weights
+
+
+def drawn(bounds: Floats, random: np.random.Generator) -> NDArray[np.intp]:
+    """A state for each column of running sums, (states, draws)."""
+    return np.asarray((random.random(bounds.shape[1]) * bounds[-1] >= bounds[:-1]).sum(axis=0))
 
 
 def shifted(states: Columns, copies: Iterable[Variable]) -> States:

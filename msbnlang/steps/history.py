@@ -7,7 +7,8 @@ from datetime import date
 from typing import Annotated, Any
 
 from msbnlang.diagnostics import Word, refuse, suggest
-from msbnlang.histories.periods import Every, time_of
+from msbnlang.histories.periods import time_of
+from msbnlang.model.every import Every
 from msbnlang.model.gates import on_state
 from msbnlang.model.matching import name_key, plain_number
 from msbnlang.model.table import Table

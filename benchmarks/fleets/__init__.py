@@ -1,0 +1,1 @@
+"""Histories and forecasts, beside pandas with scikit-learn, lifelines and pyAgrum."""

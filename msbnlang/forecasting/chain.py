@@ -1,0 +1,131 @@
+"""A forecast's question, put to one network as a chain of steps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msbnlang.forecasting.fleet import Fleet
+from msbnlang.inference.conditional import Columns, Conditional, as_roots
+from msbnlang.inference.dynamics import carried, interface, sources, successor, with_copies
+from msbnlang.inference.long_run import with_start
+from msbnlang.inference.numbered import ancestral, intervene
+from msbnlang.model.answer import observed_state
+from msbnlang.model.context import time_codes
+from msbnlang.model.every import DECIMALS
+from msbnlang.model.gates import on_state
+from msbnlang.model.graph import ancestors
+from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.table import coded
+from msbnlang.model.timeline import Timeline
+from msbnlang.model.variable import Variable
+
+Values = Mapping[str, NDArray[Any]]
+"""Of carried variables, in each case: the number for an age or a count, and otherwise the code."""
+
+# No reader lets a NUL into a name, so these are free.
+FAILED = "\0failed"
+_COUNTED = "\0counted {}"
+
+
+@dataclass(frozen=True)
+class Question:
+    failure: Mapping[str, str]
+    steps: int
+    given: Mapping[str, str] = field(default_factory=dict)
+    """States, or readings as text."""
+    do: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Chain:
+    def __init__(self, network: Network, question: Question, fleet: Fleet) -> None:
+        self.question, self.fleet = question, fleet
+        self.timeline = timeline = network.timeline or Timeline("")
+        variables = network.variables
+        # With no dates, the season is left to chance at each step.
+        self.carried = [
+            n for n in carried(network) if fleet.every or variables[n].context != "season"
+        ]
+        self.known = [name for name in self.carried if name not in question.do]
+        counts = {c: e for c, e in timeline.counts.items() if c in self.known and e in variables}
+        indicators = {FAILED: question.failure} | {
+            _COUNTED.format(count): {event: on_state(variables[event]) or ""}
+            for count, event in counts.items()
+        }
+        self.likelihoods = {
+            name: np.array(
+                [[s == observed_state(variables[name], seen) for s in variables[name].states]],
+                float,
+            )
+            for name, seen in question.given.items()
+            if name not in self.carried
+        }
+        """Of what is `given` and not carried: (1, states)."""
+        whole = with_copies(network)
+        held = _with_indicators(intervene(whole, question.do), indicators)
+        arcs = {**sources(held, self.known), **{c: (_COUNTED.format(c),) for c in counts}}
+        reached = ancestors(arcs, [FAILED, *self.likelihoods])
+        self.copies = interface(held, reached, self.known)
+        self.counts = [count for count in counts if count in reached]
+        self.tallies = [_COUNTED.format(count) for count in self.counts]
+        """For each count, the variable that says whether a step adds to it."""
+        self.before = _started(whole, [copy.name for copy in self.copies])
+        """The network of the past, which `do` leaves alone."""
+        self.network = _with_indicators(intervene(self.before, question.do), indicators)
+        causes = {p for name, up in whole.parents.items() if name not in self.carried for p in up}
+        self.inputs = [
+            name
+            for name in self.carried
+            if (name in reached and name in self.known) or (self.copies and name in causes)
+        ]
+        """The carried variables that make a difference."""
+        self.timed = [
+            n for n in self.inputs if fleet.every and variables[n].context in ("season", "drift")
+        ]
+        self.numbers = [n for n in self.inputs if n == timeline.age or n in timeline.counts]
+        self.states = math.prod(len(copy.states) for copy in self.copies)
+
+    def variable(self, name: str) -> Variable:
+        return self.before.variables[name]
+
+    def codes(self, values: Values, steps: NDArray[np.integer]) -> Columns:
+        """The inputs of each case at its step, with the counts as the values have them."""
+        codes = dict(values)
+        for name in self.numbers:
+            aged = steps * self.timeline.age_step * (name == self.timeline.age)
+            codes[name] = coded(np.round(values[name] + aged, DECIMALS), self.variable(name).cuts)
+        for name in self.timed:
+            codes[name] = time_codes(self.variable(name), self.fleet.times(steps)).clip(0)
+        return codes
+
+    @cached_property
+    def step(self) -> Conditional:
+        """From the copies to the failure, the tallies, and the next step's copies."""
+        asked = [FAILED, *self.tallies, *map(successor, self.copies)]
+        names = [copy.name for copy in self.copies]
+        return Conditional(self.network, asked, self.known, names, list(self.likelihoods))
+
+
+def _with_indicators(network: Network, events: Mapping[str, Mapping[str, str]]) -> Network:
+    nodes = dict(network.nodes)
+    for name, states in events.items():
+        gate = Gate("and", "yes", tuple(GateInput(*pair) for pair in states.items()))
+        nodes[name] = Node(Variable(name, ("no", "yes")), gate.parents, gate=gate)
+    return replace(network, nodes=nodes)
+
+
+def _started(network: Network, copies: Iterable[str]) -> Network:
+    """With a table for every copy: the long-run one, where the forecast depends on it."""
+    if not network.missing_tables:
+        return network
+    arcs = sources(network, ())
+    needed = ancestors({name: (*up, *arcs[name]) for name, up in network.parents.items()}, copies)
+    started = with_start(ancestral(as_roots(network, ()), needed))
+    flat = as_roots(network, network.missing_tables)
+    return replace(flat, nodes={**flat.nodes, **started.nodes})
