@@ -21,6 +21,8 @@ class ColumnAudit:
     """How many rows have a reading that is still to be cut into states."""
     extent: tuple[float, float] | None = None
     """The least and the greatest reading."""
+    unit: str = ""
+    """What percentages or durations were read as."""
 
     @property
     def missing_share(self) -> float:
@@ -96,7 +98,11 @@ class Audit:
         """One line for each kind of thing that was found, naming at most so many of each."""
         by_reason: dict[str, list[str]] = {}
         for header, reason in self.ignored.items():
-            by_reason.setdefault(f"columns ignored ({reason})", []).append(header)
+            # A history may yet read a register's dates.
+            label = "other columns" if self.is_part else f"columns ignored ({reason})"
+            by_reason.setdefault(label, []).append(header)
+        for column in (column for column in self.columns if column.unit):
+            by_reason.setdefault(f"read as {column.unit}", []).append(column.header)
         lists = {
             **by_reason,
             "no column for": () if self.is_part else self.absent,
@@ -105,6 +111,8 @@ class Audit:
         }
         lines = [f"{label}: {listing(names, most)}" for label, names in lists.items() if names]
         skipped = [f"row {row} ({reason})" for row, reason in list(self.skipped.items())[:most]]
+        if len(self.skipped) > most:
+            skipped.append(f"{len(self.skipped) - most:,} more such rows")
         if self.empty_rows:
             skipped.append(counted(len(self.empty_rows), "empty row"))
         if self.unkept:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from msbnlang.diagnostics import Diagnostic, InputError, listing, nearest, refuse, suggest
 from msbnlang.model.audit import Audit
+from msbnlang.model.context import time_codes
 from msbnlang.model.matching import Matcher, claims, label_key, plain_number, state_key
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.timeline import Timeline
@@ -61,8 +62,6 @@ class Table:
     """(rows, columns): the index of each cell's state, or MISSING."""
     weights: NDArray[np.float64] | None = None
     """How many observations each row stands for; None for one each."""
-    blocks: NDArray[np.int64] | None = None
-    """Rows with the same number are correlated, so folds and bootstraps keep them together."""
     audit: Audit | None = None
     """What was found on reading the records; None for those that were sampled."""
     resampled: bool = False
@@ -100,7 +99,6 @@ class Table:
             self,
             codes=self.codes[rows],
             weights=None if self.weights is None else self.weights[rows],
-            blocks=None if self.blocks is None else self.blocks[rows],
             readings={name: column[rows] for name, column in self.readings.items()},
             times=None if self.times is None else self.times[rows],
             assets=None if self.assets is None else self.assets[rows],
@@ -130,6 +128,8 @@ def aligned(table: Table, variables: Mapping[str, Variable]) -> Table:
             codes[:, position] = _converted(given, values, source, target)
         elif target.context == "asset" and table.assets is not None:
             codes[:, position] = _asset_codes(table, target)
+        elif target.context in ("season", "drift") and table.times is not None:
+            codes[:, position] = time_codes(target, table.times)
     return replace(table, variables=variables, codes=codes, readings=readings)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +15,13 @@ from msbnlang.model.matching import Matcher, plain_number, state_key
 from msbnlang.model.spelling import quote
 from msbnlang.model.table import MISSING, coded
 from msbnlang.model.variable import Variable
-from msbnlang.records.numbers import both_readings, is_number, read_numbers
+from msbnlang.records.measurements import read_measurements
+from msbnlang.records.numbers import both_readings
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Mask, Sheet, shortened
+from msbnlang.records.quantities import is_quantity
+from msbnlang.records.sheet import Cells, Mask, Sheet, shortened
 
+YES_AND_NO = (("no", "yes"), ("false", "true"), ("n", "y"), ("0", "1"))
 _UNKNOWN = -2
 # What a spreadsheet would run, what it would lose, and what would look like either once guarded.
 _NEEDS_GUARD = re.compile(r"'*(?:\s*[=+@-]|[\t\r]|\s*\Z)")
@@ -48,34 +51,43 @@ class Encoded:
     """The texts that were read as missing, blanks aside."""
     readings: NDArray[np.float64] | None = None
     """For each text of a column of measurements, its number or NaN."""
+    unit: str = ""
 
 
 def encode(sheet: Sheet, column: int, variable: Variable, options: Options) -> Encoded:
     """A state's name wins over a missing marker, and a marker over a measurement."""
-    cells, markers = sheet.columns[column], options.markers
+    cells, markers = sheet.columns[column], options.markers_of(variable.name)
     codes = np.where(cells.blank, MISSING, _UNKNOWN).astype(np.int16)
-    readings = None
+    readings, listed, unit = None, None, ""
     if variable.takes_readings:
-        readings = read_numbers(sheet, column, options.decimal, variable.cuts)
-        readings[np.isin(readings, _numeric(markers))] = np.nan
-        for marker in (marker for marker in markers if "," in marker):
-            readings[np.strings.strip(cells.texts) == marker] = np.nan
+        readings, listed, unit = read_measurements(sheet, column, variable, options)
         if _are_state_names(readings[~np.isnan(readings)], variable):
             readings[:] = np.nan
         measured = ~np.isnan(readings)
         codes[measured] = coded(readings[measured], variable.cuts) if variable.states else MISSING
-    matcher = Matcher(variable.states, state_key)
+    matcher = Matcher(_as_recorded(variable.states, cells, markers), state_key)
     found = set()
     for at in np.flatnonzero(codes == _UNKNOWN):
         text = cells.texts[at]
         if (state := _state_of(text, variable, matcher, options.decimal)) is not None:
             codes[at] = state
-        elif state_key(text) in markers:
+        elif state_key(text) in markers or (listed is not None and listed[at]):
             codes[at] = MISSING
             found.add(text.strip())
     if (unknown := codes == _UNKNOWN).any():
         raise _no_state(sheet, column, variable, unknown)
-    return Encoded(codes, found, readings)
+    return Encoded(codes, found, readings, unit)
+
+
+def _as_recorded(states: tuple[str, ...], cells: Cells, markers: frozenset[str]) -> Sequence[str]:
+    """A no and a yes in the words of the column, if it has just one other way to say them."""
+    keys = [state_key(state) for state in states]
+    declared = next((pair for pair in YES_AND_NO if sorted(pair) == sorted(keys)), None)
+    if declared is None or len(cells.texts) > 1000:
+        return states
+    seen = {state_key(text) for text in cells.texts.tolist()} - markers
+    used = next((pair for pair in (declared, *YES_AND_NO) if seen <= {*pair}), declared)
+    return states if used == declared else [used[declared.index(key)] for key in keys]
 
 
 def read_readings(sheet: Sheet, column: int, options: Options) -> NDArray[np.float64]:
@@ -93,36 +105,35 @@ def _state_of(text: str, variable: Variable, matcher: Matcher, decimal: str | No
         readings = {"point": [point], "comma": [comma]}.get(decimal or "", [point, comma])
         fits = [state for value in readings if (state := matcher.find(repr(value))) is not None]
         return fits[0] if len(fits) == 1 or (fits and "," not in text) else None
-    state = matcher.find(unguarded(text))
-    return matcher.find(text) if state is None else state
-
-
-def _numeric(keys: Iterable[str]) -> list[float]:
-    """The values of those keys that are plain numbers."""
-    return [number for key in keys if (number := plain_number(key)) is not None]
+    spellings = (unguarded(text), text, text.removeprefix("'"))
+    return next((state for each in spellings if (state := matcher.find(each)) is not None), None)
 
 
 def _are_state_names(values: NDArray[np.float64], variable: Variable) -> bool:
     """Whether a variable with cuts and numbered states was recorded by state, as we write it."""
-    return bool(np.isin(values, _numeric(map(state_key, variable.states))).all())
+    numbers = [number for state in variable.states if (number := plain_number(state)) is not None]
+    return bool(np.isin(values, numbers).all())
 
 
 def _no_state(sheet: Sheet, column: int, variable: Variable, unknown: Mask) -> InputError:
     text = shortened(sheet.first_text(column, unknown))
+    otherwise = f"or add {quote(text)} to `missing` if it means no value"
     if variable.takes_readings and not variable.cuts:
-        help = f"write it as a plain number, or add {quote(text)} to `missing` if it means no value"
-        return sheet.refuse_cells(column, unknown, "is no number", help)
+        return sheet.refuse_cells(column, unknown, "is no number", f"write it as one, {otherwise}")
     help = f"its states are {listing(variable.states)}; "
     if guess := nearest(text, variable.states) or anagram(text, variable.states):
         help = f"did you mean `{guess}`? {help}"
     point, comma = both_readings(text)
-    if abs(point - comma) > 0:
-        help += "say how to read it with `decimal = point` or `decimal = comma`, or "
-    elif is_number(text) and not variable.cuts:
-        help += "give it `cuts` if these are measurements, and "
-    help += f"add {quote(text)} to `missing` if it means no value"
+    if variable.cuts:
+        help += "write it as a number or a state, "
+    elif abs(point - comma) > 0:
+        help += "say how to read it with `decimal = point` or `decimal = comma`, "
+    elif is_quantity(text):
+        help += "give it `cuts` or declare it `measured` if these are measurements, "
+    else:
+        help += "mend it, declare it as a state, "
     problem = f"is {'neither a number nor a' if variable.cuts else 'no'} state of `{variable.name}`"
-    return sheet.refuse_cells(column, unknown, problem, help)
+    return sheet.refuse_cells(column, unknown, problem, help + otherwise)
 
 
 def anagram(text: str, states: Iterable[str]) -> str | None:

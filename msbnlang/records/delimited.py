@@ -6,30 +6,34 @@ for each later block that is plainly regular, which is nearly all of a large fil
 
 from __future__ import annotations
 
+import _csv
 import codecs
 import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from msbnlang import files, limits, progress
-from msbnlang.diagnostics import counted, refuse
+from msbnlang.diagnostics import Source, Span, refuse
 from msbnlang.records.frames import polars_cells
 from msbnlang.records.header import HEAD_ROWS, Header, find_header, wrong_width
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Batch, Cells, Sheet
+from msbnlang.records.sheet import UNDECODED, Batch, Cells, Sheet, wrong_encoding
 
 _SEPARATORS = ",;\t|"
 _FIRST_BLOCK_BYTES = 2**18
 """A file of this size is read sooner than polars is imported."""
 _BLOCK_BYTES = 2**23
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
+
+_Head = tuple[Header, dict[int, list[str]], int]
 
 
 def read_delimited(path: Path, options: Options) -> Sheet:
@@ -39,6 +43,10 @@ def read_delimited(path: Path, options: Options) -> Sheet:
     if not found:
         raise refuse("this file is empty", "it needs a header, and a row for each record", path)
     separator = max(found, key=lambda mark: found[mark][0][:3])
+    if found[separator][0].evenness < 0.5 and (
+        spaced := _spaced(lines, options, found[separator][0])
+    ):
+        separator, found[" "] = " ", spaced
     header, rows, last_line = found[separator]
     header_row, headers = rows.popitem()
     if options.header:
@@ -50,7 +58,16 @@ def read_delimited(path: Path, options: Options) -> Sheet:
         lines.take()
     sheet = Sheet(path, headers, header_row, separator=separator, above=rows)
     sheet.check_size(0)
-    return sheet.filled(_batches(lines, sheet))
+    ragged = _Ragged(sheet)
+    sheet = sheet.filled(_batches(lines, sheet, ragged))
+    return replace(sheet, short=ragged.widths, has_stray_bytes=lines.has_stray_bytes)
+
+
+def _spaced(lines: _Lines, options: Options, rival: Header) -> _Head | None:
+    """Spaces also stand within cells, so they separate only what nothing else does, and evenly."""
+    head = _head(lines.pending, " ", options)
+    fits = head and (head[0].matches, head[0].evenness) > (rival.matches, 0.7)
+    return head if fits else None
 
 
 class _Lines:
@@ -60,10 +77,14 @@ class _Lines:
         self.path, self.blocks = path, _blocks(path, encoding)
         self.pending: deque[str] = deque()
         self.count = 0
+        self.has_stray_bytes = False
 
     def load(self, block: bytes) -> None:
-        # UTF-16 without a byte-order mark, and binary files, can pass for UTF-8 with NULs in it.
-        text = files.decode(block.replace(b"\0", b"\xff"), self.path, self.count + 1)
+        if b"\0" in block:
+            line = self.count + 1 + block.count(b"\n", 0, block.index(b"\0"))
+            raise wrong_encoding(Span(Source(self.path), line), is_wide=True)
+        text = block.decode("utf-8-sig", "replace")
+        self.has_stray_bytes |= text.count(UNDECODED) > block.count(UNDECODED.encode())
         self.pending.extend(io.StringIO(text, newline=""))
 
     def take(self) -> str:
@@ -75,30 +96,34 @@ class _Lines:
 
 
 def _blocks(path: Path, encoding: str) -> Iterator[bytes]:
-    """The file in pieces that end where a line does."""
+    """The file as UTF-8, in pieces that end where a line does."""
+    chunks = files.read_chunks(path, limits.RECORD_BYTES)
+    if encoding != "utf-8":
+        chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
     held, size = b"", _FIRST_BLOCK_BYTES
-    for chunk in _as_utf8(path, encoding):
-        held += chunk
-        while end := _LINE_END.search(held, size):
-            block, held, size = held[: end.end()], held[end.end() :], _BLOCK_BYTES
-            yield block
-        limits.LINE_BYTES.enforce(len(held) - size, f"a line of `{path.name}`", at=path)
+    try:
+        for chunk in chunks:
+            held += chunk
+            while end := _LINE_END.search(held, size):
+                block, held, size = held[: end.end()], held[end.end() :], _BLOCK_BYTES
+                yield block
+            limits.LINE_BYTES.enforce(len(held) - size, f"a line of `{path.name}`", at=path)
+    except UnicodeError as error:
+        message = f"this file is not {encoding} text: {error}"
+        raise refuse(message, "name another `encoding`", path) from None
     if held:
         yield held
 
 
-def _as_utf8(path: Path, encoding: str) -> Iterator[bytes]:
-    chunks = files.read_chunks(path, limits.RECORD_BYTES)
-    if encoding == "utf-8":
-        return chunks
-    return map(str.encode, codecs.iterdecode(chunks, encoding, "replace"))
+def _rows_of(lines: Iterable[str], separator: str) -> _csv.Reader:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _head(
-    lines: deque[str], separator: str, options: Options
-) -> tuple[Header, dict[int, list[str]], int] | None:
+def _head(lines: deque[str], separator: str, options: Options) -> _Head | None:
     """Under this separator: the header, the rows down to it by line, and the line that ends it."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = _rows_of(lines, separator)
     rows, ends = list[list[str]](), [0]
     with suppress(csv.Error):
         for row in islice(reader, HEAD_ROWS):
@@ -112,50 +137,55 @@ def _head(
     return header, {ends[at] + 1: rows[at] for at in range(count)}, ends[count]
 
 
-def _batches(lines: _Lines, sheet: Sheet) -> Iterator[Batch]:
-    ragged = _Ragged(sheet)
+def _batches(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
     yield from _parsed(lines, sheet, ragged)
     for block in progress.track(lines.blocks, f"reading {sheet.title}"):
-        if batch := _regular(block, sheet, lines.count + 1):
+        if sheet.separator != " " and (batch := _regular(block, sheet, lines.count + 1)):
             lines.count += len(batch.rows)
             yield batch
         else:
             lines.load(block)
             yield from _parsed(lines, sheet, ragged)
-    ragged.refuse()
+    ragged.refuse_long_rows()
 
 
 class _Ragged:
-    """Counts the rows that have too few or too many cells, and remembers the first."""
+    """The rows that have too few or too many cells. A short one may yet prove to be a note."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.width = sheet, len(sheet.headers)
         self.named = max(at for at, header in enumerate(sheet.headers) if header.strip()) + 1
-        self.count, self.first = 0, (0, 0)
+        self.widths: dict[int, int] = {}
 
     def mended(self, row: list[str], number: int) -> list[str] | None:
-        """The row at the header's width, if only empty cells make the difference."""
+        """The row at the header's width, or None if it is an empty line."""
         if self.width > 1 and not "".join(row).strip():
             return None
-        if (len(row) >= self.named or not row) and not "".join(row[self.width :]).strip():
-            return (row + [""] * self.width)[: self.width]
-        self.count += 1
-        self.first = (number, len(row)) if self.count == 1 else self.first
-        return None
+        if 0 < len(row) < self.named or "".join(row[self.width :]).strip():
+            self.widths[number] = len(row)
+        return (row + [""] * self.width)[: self.width]
 
-    def refuse(self) -> None:
-        if not self.count:
-            return
-        number, width = self.first
-        more = f" (and {self.count - 1:,} more rows are ragged)" if self.count > 1 else ""
-        raise refuse(
-            f"row {number} has {counted(width, 'cell')}, but the header on row "
-            f"{self.sheet.header_row} has {self.width}{more}",
-            f"put quotes around a cell that holds `{self.sheet.separator}`"
-            if width > self.width
-            else "keep the separator of each empty cell, and remove notes from among the rows",
-            self.sheet.span(number),
-        )
+    def refuse_long_rows(self) -> None:
+        if max(self.widths.values(), default=0) > self.width:
+            raise self.sheet.ragged(*next(iter(self.widths.items())), len(self.widths) - 1)
+
+
+def _holds_rows(record: list[str], separator: str, width: int) -> bool:
+    """Whether the lines of one row are each a row, if quotes count for nothing."""
+    first, *rest = (
+        [cell.strip() for cell in line.split(separator)] for line in record if line.strip()
+    )
+    opening = next((at for at, cell in enumerate(first) if cell.startswith('"')), 0)
+
+    def digits(row: list[str]) -> list[bool]:
+        return [cell[:1].isdigit() for at, cell in enumerate(row) if at != opening]
+
+    whole = [row for row in rest if len(row) == width]
+    if len(first) != width or width == 1 or not whole or 2 * len(whole) < len(rest):
+        return False
+    is_ditto = first[opening] == '"' or '"' in rest[-1][opening : opening + 1]
+    alike = any(digits(row) == digits(first) for row in whole)
+    return is_ditto or (alike and (len(whole) > 1 or any(digits(first))))
 
 
 def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
@@ -167,7 +197,7 @@ def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
             record.append(line)
             yield line
 
-    reader = csv.reader(remembered(), delimiter=sheet.separator, skipinitialspace=True)
+    reader = _rows_of(remembered(), sheet.separator)
     while lines.pending:
         numbers, rows = [], list[list[str]]()
         while lines.pending and len(rows) < 2**14:
@@ -184,6 +214,13 @@ def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
                     'a quote inside a cell is written twice, as in "6"" pipe"',
                     sheet.span(number),
                 ) from None
+            if len(record) > 1 and _holds_rows(record, sheet.separator, ragged.width):
+                raise refuse(
+                    f"a quote in row {number} opens a cell that holds the rows down to "
+                    f"{lines.count}",
+                    'if it is a ditto mark, write the value in its place; as text, it is `""""`',
+                    sheet.span(number),
+                )
             if whole := row if len(row) == ragged.width else ragged.mended(row, number):
                 numbers.append(number)
                 rows.append(whole)

@@ -12,7 +12,7 @@ import numpy as np
 from msbnlang.model.matching import Matcher, name_key, state_key
 from msbnlang.model.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
-from msbnlang.records.numbers import Numbers, is_number
+from msbnlang.records.quantities import Quantities, is_quantity
 from msbnlang.records.sheet import Cells, Sheet
 from msbnlang.records.states import (
     MOST_STATES,
@@ -96,10 +96,10 @@ def _content(header: str, values: Spellings, rows: int) -> Content:
     distinct, filled = len(values), rows_filled(values)
     if _REMARKS.fullmatch(name_key(header)):
         return Content.TEXT
-    if sum(map(is_number, values)) >= 0.8 * distinct:
+    if sum(map(_is_measurement, values)) >= 0.8 * distinct:
         if distinct > MOST_NUMBERED_STATES and name_key(header) in _TIME_HEADERS:
             return Content.DATES
-        whole = all(value.isdecimal() for value in values if is_number(value))
+        whole = all(value.isdecimal() for value in values if is_quantity(value))
         if whole and distinct > 2 and _numbers_rows(header, values, filled, rows):
             return Content.IDENTIFIERS
         few_repeats = distinct > (10 if whole else 5) and 2 * distinct > filled
@@ -115,6 +115,10 @@ def _content(header: str, values: Spellings, rows: int) -> Content:
     return Content.STATES
 
 
+def _is_measurement(text: str) -> bool:
+    return is_quantity(text) and (":" not in text or not is_date(text))
+
+
 def _numbers_rows(header: str, values: Collection[str], filled: int, rows: int) -> bool:
     """Whether whole numbers label the rows, where they might have measured something."""
     unique = len(values) == filled
@@ -125,7 +129,7 @@ def _numbers_rows(header: str, values: Collection[str], filled: int, rows: int) 
 
 
 def _proposed_cuts(cells: Cells, separator: str) -> tuple[float, ...]:
-    numbers = Numbers.of(cells.texts)
+    numbers = Quantities.of(cells.texts).numbers
     values = numbers.preferring(
         numbers.evident_mark() or ("comma" if separator == ";" else "point")
     )

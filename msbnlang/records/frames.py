@@ -89,7 +89,7 @@ def _text(position: int, kind: pl.DataType) -> pl.Expr:
     if kind.is_nested() or kind in (pl.Object, pl.Binary):
         return pl.when(column.is_not_null()).then(pl.lit(f"<{kind.base_type()}>"))
     if kind == pl.Duration:
-        return column.dt.total_seconds(fractional=True).cast(pl.String)
+        return column.dt.to_string("iso")
     if not kind.is_numeric() or kind.is_integer():
         return column.cast(pl.String)
     text = (column.fill_nan(None) if kind.is_float() else column).cast(pl.String)

@@ -32,7 +32,7 @@ def _value(text: str, pattern: re.Pattern[str]) -> float:
 
 def both_readings(text: str) -> tuple[float, float]:
     """Its value with a decimal point and with a decimal comma; NaN where it has none."""
-    text = folded(text)
+    text = folded(text).removeprefix("'")
     return _value(text, _WITH_POINT), _value(text, _WITH_COMMA)
 
 
@@ -83,15 +83,18 @@ class Numbers:
         return None if only_point == only_comma else "point" if only_point else "comma"
 
 
-def read_numbers(
-    sheet: Sheet, column: int, decimal: str | None, cuts: tuple[float, ...] = ()
+def settle_marks(
+    sheet: Sheet,
+    column: int,
+    numbers: Numbers,
+    texts: Texts,
+    decimal: str | None,
+    cuts: tuple[float, ...] = (),
 ) -> Floats:
     """The value of each text, or NaN. `1,234` is refused if its two readings cannot be told apart.
 
     With `cuts`, readings that fall in the same state need no telling apart.
     """
-    texts = sheet.columns[column].texts
-    numbers = Numbers.of(texts)
     if mark := decimal or numbers.evident_mark():
         return numbers.preferring(mark)
     point, comma = numbers.preferring("point"), numbers.preferring("comma")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -32,6 +32,11 @@ class Options:
     tags: str | None = None
     values: str | None = None
     encoding: str = "utf-8"
+    missing_in: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Like `missing`, by variable."""
+    genuine: Sequence[float] = ()
+    durations: str | None = None
+    ignore: Collection[str] = ()
 
     @cached_property
     def known(self) -> Mapping[str, Variable]:
@@ -41,7 +46,8 @@ class Options:
     def headers(self) -> Mapping[str, str]:
         """The header to look for, by variable."""
         given_away = set(self.columns.values())
-        return {**{name: name for name in self.known if name not in given_away}, **self.columns}
+        unsought = given_away.union(self.ignore)
+        return {**{name: name for name in self.known if name not in unsought}, **self.columns}
 
     @cached_property
     def special(self) -> Mapping[str, str]:
@@ -58,3 +64,9 @@ class Options:
     @cached_property
     def markers(self) -> frozenset[str]:
         return marker_keys(self.missing)
+
+    def missing_of(self, name: str) -> list[str]:
+        return [*self.missing, *self.missing_in.get(name, ())]
+
+    def markers_of(self, name: str) -> frozenset[str]:
+        return marker_keys(self.missing_of(name)) if name in self.missing_in else self.markers

@@ -19,14 +19,15 @@ from msbnlang.model.variable import Variable
 from msbnlang.records.cells import Encoded, cleaned, encode
 from msbnlang.records.holes import uneven_holes
 from msbnlang.records.markers import DASHES, holes_in
-from msbnlang.records.numbers import read_numbers
+from msbnlang.records.numbers import Numbers, settle_marks
 from msbnlang.records.options import Options
 from msbnlang.records.origin import SheetOrigin
-from msbnlang.records.roles import Roles, assign_roles, header_name
+from msbnlang.records.roles import Roles, assign_roles, header_name, require_header
 from msbnlang.records.selection import kept_rows, widened
 from msbnlang.records.sheet import Cells, Mask, Sheet, typed_text
-from msbnlang.records.sources import empty_rows, open_sheet, without_stray_rows
+from msbnlang.records.sources import open_sheet
 from msbnlang.records.states import FLAGS
+from msbnlang.records.strays import empty_rows, without_stray_rows
 from msbnlang.records.times import read_times
 
 COUNT_HEADERS = ("count", "counts", "freq")
@@ -39,8 +40,8 @@ def read_table(source: object, options: Options) -> Table:
 
 
 def table_of(sheet: Sheet, options: Options) -> Table:
-    states = {state for variable in options.known.values() for state in variable.states}
-    sheet, skipped = without_stray_rows(sheet, states)
+    sheet, skipped = without_stray_rows(sheet, options)
+    require_header(sheet, options)
     if not len(sheet.rows):
         raise refuse(f"{sheet.title} has no rows below its header", at=sheet.path)
     unkept, other_tags = 0, list[str]()
@@ -75,7 +76,7 @@ def table_of(sheet: Sheet, options: Options) -> Table:
         period=_period(table.times),
         assets=len(table.asset_labels),
         unplaced=_unplaced(table, options),
-        is_part=options.group is not None or not columns,
+        is_part=bool(options.group or options.ignore or not columns),
     )
     return replace(table, audit=audit)
 
@@ -115,7 +116,7 @@ def _blank_states(roles: Roles, options: Options) -> dict[str, int]:
             raise refuse(message, suggest(name, roles.variables, "variables"))
         states = roles.variables[name].states
         code = Matcher(states, state_key).find(state)
-        if code is None and state_key(state) not in options.markers:
+        if code is None and state_key(state) not in options.markers_of(name):
             raise refuse(f"`{name}` has no state `{state}`", suggest(state, states, "states"))
         codes[name] = MISSING if code is None else code
     return codes
@@ -174,7 +175,8 @@ def _weights(sheet: Sheet, roles: Roles, options: Options) -> NDArray[np.float64
                 f"to weight the rows by that column, add `count = {quote(header)}`",
             )
         return None
-    counts = read_numbers(sheet, column, options.decimal)
+    texts = sheet.columns[column].texts
+    counts = settle_marks(sheet, column, Numbers.of(texts), texts, options.decimal)
     if (faulty := ~(counts >= 0)).any():
         help = "give each row the number of observations that it stands for, 0 or more"
         raise sheet.refuse_cells(column, faulty, "is not a count", help)
@@ -189,7 +191,7 @@ def _assets(cells: Cells, options: Options) -> tuple[NDArray[np.int32], tuple[st
     """Each row's asset, and their labels, sorted so that the rows' order has no effect."""
     # `NA` and `None` may well be labels.
     filled = ~holes_in(cells, frozenset(map(state_key, (*DASHES, "?", "null", *options.missing))))
-    labels = [cleaned(text) for text in cells.texts[filled].tolist()]
+    labels = [cleaned(text.removeprefix("'")) for text in cells.texts[filled].tolist()]
     keys = list(map(label_key, labels))
     spelling = dict(sorted(zip(keys, labels, strict=True)))
     positions = {key: position for position, key in enumerate(spelling)}
@@ -227,7 +229,7 @@ def _column_audit(
     totals = np.bincount(encoded.codes - MISSING, per_text, len(variable.states) + 1)
     missing, *counts = totals.tolist()
     by_state = dict(zip(variable.states, counts, strict=True))
-    audit = ColumnAudit(name, header_name(sheet, column), by_state, missing)
+    audit = ColumnAudit(name, header_name(sheet, column), by_state, missing, unit=encoded.unit)
     if encoded.readings is None or (holes := np.isnan(encoded.readings)).all():
         return audit
     extent = float(np.nanmin(encoded.readings)), float(np.nanmax(encoded.readings))

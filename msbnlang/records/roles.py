@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest, warn
-from msbnlang.model.matching import claims, state_key
+from msbnlang.model.matching import claims, plain_number, state_key
 from msbnlang.model.spelling import quote
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import cleaned, unguarded
 from msbnlang.records.discovery import Content, Profile, declaration, examine, measured
+from msbnlang.records.numbers import is_number
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Sheet
+from msbnlang.records.sheet import UNDECODED, Sheet, wrong_encoding
+from msbnlang.records.times import is_date
 
 _MANY_VALUES = (Content.IDENTIFIERS, Content.TEXT)
 
@@ -35,8 +37,6 @@ def header_name(sheet: Sheet, column: int) -> str:
 
 
 def assign_roles(sheet: Sheet, options: Options) -> Roles:
-    if not options.known and not options.header:
-        _check_is_header(sheet)
     check_headers(sheet)
     roles = Roles(dict(options.variables), _named_columns(sheet, options))
     roles.special = {key: find_column(sheet, header) for key, header in options.special.items()}
@@ -48,11 +48,12 @@ def assign_roles(sheet: Sheet, options: Options) -> Roles:
         for column in (column for column in spare if is_used(sheet, column)):
             roles.ignored[header_name(sheet, column)] = "no such variable"
     else:
-        roles.columns |= {header_name(sheet, column): column for column in spare}
+        named = {header_name(sheet, column): column for column in spare}
+        roles.columns |= {name: at for name, at in named.items() if name not in options.ignore}
         _discover(sheet, options, roles)
     for name in [name for name in roles.columns if roles.variables[name].hidden]:
         roles.ignored[header_name(sheet, roles.columns.pop(name))] = "declared hidden"
-    if not roles.columns and options.time is None and options.group is None:
+    if not roles.columns and not (options.time or options.group):
         raise _nothing_to_read(sheet, options)
     for column in (*roles.columns.values(), *roles.special.values()):
         sheet.require_values(column)
@@ -115,7 +116,7 @@ def _discover(sheet: Sheet, options: Options, roles: Roles) -> None:
         if (variable := options.known.get(name)) is None:
             blank = options.blank.get(name)
             blank = None if blank is None or state_key(blank) in options.markers else blank
-            profile = examine(sheet, column, options.missing, blank)
+            profile = examine(sheet, column, options.missing_of(name), blank)
             if profile.content is Content.MEASUREMENTS:
                 measurements.append((name, column, profile.cuts))
             if profile.content is not Content.STATES:
@@ -168,14 +169,36 @@ def _twins(sheet: Sheet, column: int, variable: Variable, twins: tuple[str, ...]
     )
 
 
-def _check_is_header(sheet: Sheet) -> None:
-    recurring = sum(h in c.texts for h, c in zip(sheet.headers, sheet.columns, strict=True) if h)
-    if sheet.path and 2 * recurring > len(sheet.headers):
+def lacks_header(sheet: Sheet) -> bool:
+    """Whether most of the first row is numbers, or texts that recur below it."""
+    headers = [header.strip() for header in sheet.headers]
+    numbers = [plain_number(header) for header in headers if header]
+    # Years, and the numbers that a data frame gives its columns.
+    counts_up = None not in numbers and len(numbers) > 2 and {*np.diff(np.array(numbers))} == {1}
+    if not sheet.header_row or counts_up or numbers == [0, 1]:
+        return False
+    pairs = zip(headers, sheet.columns, strict=True)
+    values = sum(is_number(h) or is_date(h) or h in cells.texts for h, cells in pairs if h)
+    return 2 * values > len(numbers)
+
+
+def require_header(sheet: Sheet, options: Options) -> None:
+    found = claims(options.expected, map(unguarded, sheet.headers))
+    is_garbled = sheet.has_stray_bytes and any(UNDECODED in header for header in sheet.headers)
+    if is_garbled and (not options.variables or len(found) < len({*options.expected})):
+        raise wrong_encoding(sheet.span(sheet.header_row))
+    if not found and not options.header and lacks_header(sheet):
+        names = stand_in_header(sheet)
         raise refuse(
             f"row {sheet.header_row} reads like a record, so the header is missing",
-            "add a first row that names the columns",
+            f"does the file have one? If not, name its {len(names)} columns in the `data` step: "
+            f"`header = [{', '.join(names[:12])}{', ...' * (len(names) > 12)}]`",
             sheet.span(sheet.header_row),
         )
+
+
+def stand_in_header(sheet: Sheet) -> list[str]:
+    return [f"Column{at + 1}" for at in range(len(sheet.headers))]
 
 
 def _nothing_to_read(sheet: Sheet, options: Options) -> InputError:

@@ -86,7 +86,8 @@ def widened(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
 
 def _labels(cells: Cells) -> np.ndarray:
     """For each row, a number that equal texts share."""
-    return Cells.of(np.strings.strip(cells.texts).tolist()).index[cells.index].astype(np.int64)
+    distinct = Cells.of(np.strings.strip(cells.texts).tolist())
+    return distinct.index.astype(np.int64).take(cells.index)
 
 
 def _numbered(*keys: np.ndarray) -> np.ndarray:

@@ -13,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.diagnostics import InputError, Source, Span, refuse
+from msbnlang.diagnostics import InputError, Source, Span, counted, refuse
 
 Texts = NDArray[Any]
 """An array of numpy's variable-width strings."""
 Mask = NDArray[np.bool_]
 UNCALCULATED = "#UNCALCULATED!"
 """The text of a workbook's formula that was saved with no value."""
+UNDECODED = "\ufffd"
+"""What stands for a byte that is not of the file's encoding."""
 THREE_DECIMALS = re.compile(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
 
 
@@ -105,6 +107,9 @@ class Sheet:
     """Where a column was made from a long table: the file's column, and each cell's row."""
     is_frame: bool = False
     """True of a data frame or a Parquet file, in which every row is a record."""
+    short: Mapping[int, int] = field(default_factory=dict)
+    """The rows that were filled out with blanks, and how many cells each had."""
+    has_stray_bytes: bool = False
 
     @property
     def title(self) -> str:
@@ -155,12 +160,29 @@ class Sheet:
         return refuse(message, help, self.span(number, in_file))
 
     def require_values(self, column: int) -> None:
-        """Refuse a column that is to be read, if some of its formulas were never worked out."""
+        """Refuse a column that is to be read, if it has stray bytes or formulas with no value."""
         cells = self.columns[column]
+        in_file, numbers = self.places.get(column, (column, self.rows))
+        if self.has_stray_bytes and (faulty := np.strings.find(cells.texts, UNDECODED) >= 0).any():
+            raise wrong_encoding(self.span(int(numbers[faulty[cells.index]][0])))
         if (faulty := cells.texts == UNCALCULATED).any():
-            in_file, numbers = self.places.get(column, (column, self.rows))
             rows = numbers[faulty[cells.index]]
             raise self.uncalculated(int(rows[0]), in_file, len(rows) - 1)
+
+    def require_whole_rows(self) -> None:
+        if self.short and len(rows := self.rows[np.isin(self.rows, list(self.short))]):
+            raise self.ragged(int(rows[0]), self.short[rows[0]], len(rows) - 1)
+
+    def ragged(self, row: int, width: int, others: int) -> InputError:
+        more = f" (and {others:,} more rows are ragged)" if others else ""
+        header = f"the header on row {self.header_row}" if self.header_row else "`header`"
+        return refuse(
+            f"row {row} has {counted(width, 'cell')}, but {header} has {len(self.headers)}{more}",
+            f"put quotes around a cell that holds `{self.separator}`"
+            if width > len(self.headers)
+            else "keep the separator of each empty cell, and remove notes from among the rows",
+            self.span(row),
+        )
 
     def uncalculated(self, row: int, column: int, others: int = 0) -> InputError:
         return refuse(
@@ -173,6 +195,16 @@ class Sheet:
     def first_text(self, column: int, among: Mask) -> str:
         cells = self.columns[column]
         return cells[int(among[cells.index].argmax())].strip()
+
+
+def wrong_encoding(place: Span | None, is_wide: bool = False) -> InputError:
+    likely = "utf-16" if is_wide else "cp1252"
+    return refuse(
+        "this file is not UTF-8 text",
+        f'name its encoding in the `data` step, such as `encoding = "{likely}"` (for `msbnc init`, '
+        f'`--encoding {likely}`), or save it again as UTF-8 (in Excel, as "CSV UTF-8")',
+        place,
+    )
 
 
 def _and_more(others: int) -> str:

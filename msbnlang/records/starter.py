@@ -21,8 +21,9 @@ from msbnlang.records.options import Options
 from msbnlang.records.reading import COUNT_HEADERS, table_of
 from msbnlang.records.roles import check_headers, header_name, is_used
 from msbnlang.records.sheet import Sheet
-from msbnlang.records.sources import empty_rows, open_sheet, without_stray_rows
+from msbnlang.records.sources import open_sheet
 from msbnlang.records.states import FLAGS
+from msbnlang.records.strays import empty_rows, without_stray_rows
 from msbnlang.records.times import read_times
 
 _FAILURE = re.compile(r"trip|fail|fault|outage|breakdown|shutdown|defect")
@@ -44,7 +45,7 @@ def starter_spec(data_path: Path, spec_path: Path) -> str:
     """The spec's text, to be saved at `spec_path`. Its records are read once, to be sure of it."""
     draft = _Draft()
     whole = _open(data_path, draft)
-    sheet, _ = without_stray_rows(whole, ())
+    sheet, _ = without_stray_rows(whole, Options())
     check_headers(sheet)
     sheet = sheet.take(~empty_rows(sheet))
     for column in range(len(sheet.headers)):

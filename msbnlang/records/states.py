@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from msbnlang.diagnostics import nearest
 from msbnlang.model.matching import state_key
-from msbnlang.records.cells import anagram, cleaned
+from msbnlang.records.cells import YES_AND_NO, anagram, cleaned
 from msbnlang.records.markers import marker_keys
 from msbnlang.records.numbers import is_number
 from msbnlang.records.sheet import UNCALCULATED, Cells, Sheet
@@ -22,7 +22,6 @@ FLAGS = {
     **dict.fromkeys(("x", "✓", "✔", "√"), "no"),
 }
 """Each way to tick a box, with its opposite."""
-_YES_AND_NO = [{on, FLAGS[on]} for on in ("yes", "true", "y", "1")]
 _LADDER = (
     *("none", "no", "false", "absent", "off", "ok", "good", "zero", "very low", "low", "cold"),
     *("normal", "mild", "minor", "mid", "medium", "moderate", "warm", "worn", "high", "major"),
@@ -128,8 +127,8 @@ def slips_among(spellings: Spellings) -> list[str]:
 
 def _other_flags(spellings: Spellings) -> list[str]:
     """In a column that says yes and no in several ways, all but its commonest way."""
-    pairs = [pair for pair in _YES_AND_NO if pair <= spellings.keys()]
-    if not pairs or not spellings.keys() <= set().union(*_YES_AND_NO):
+    pairs = [pair for pair in YES_AND_NO if {*pair} <= spellings.keys()]
+    if not pairs or not spellings.keys() <= set().union(*YES_AND_NO):
         return []
     usual = max(pairs, key=lambda pair: sum(spellings[key].total() for key in pair))
     return [key for key in spellings if key not in usual]

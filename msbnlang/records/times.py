@@ -73,8 +73,8 @@ def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False)
     With `ranks` they need only give the same order, which is then all that is returned.
     """
     cells = sheet.columns[column]
-    filled = ~holes_in(cells, options.markers)
-    texts = np.strings.strip(cells.texts[filled])
+    filled = ~holes_in(cells, options.markers_of(sheet.headers[column].strip()))
+    texts = np.strings.lstrip(np.strings.strip(cells.texts[filled]), "'")
     are_dates, readings = _readings(texts, options.dates)
     if np.isnan(readings).any(axis=1).all():
         are_dates, readings = _readings(_without_prefix(texts), options.dates)

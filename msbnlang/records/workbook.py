@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Workbooks of Excel and LibreOffice."""
 
 from __future__ import annotations
 
@@ -50,10 +50,11 @@ class SeveralSheets(InputError):
 
 def read_workbook(path: Path, options: Options) -> Sheet:
     content = files.read_bytes(path, limits.RECORD_BYTES)
+    has_merges = files.extension(path) != "ods"
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(prepared(content, path)))
         pages = (
-            book.get_sheet_by_name(name, load_merged_cells=True)
+            book.get_sheet_by_name(name, load_merged_cells=has_merges)
             for name in _sheet_names(book, options.sheet, path)
         )
         candidates = [
@@ -105,7 +106,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
         return
     width = sheet.start[1] + sheet.width
     merges: dict[int, dict[int, int]] = {}
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in _merged(sheet):
         if column < width:
             merges.setdefault(top, {})[column] = bottom
     carried: dict[int, tuple[int, str]] = {}
@@ -116,6 +117,13 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
             row[column] = text if number <= bottom else row[column]
         carried |= {at: (bottom, row[at]) for at, bottom in merges.get(number, {}).items()}
         yield row
+
+
+def _merged(sheet: CalamineSheet) -> Sequence[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges or ()
+    except CalamineError:
+        return ()
 
 
 def _text(cell: object) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from msbnlang.diagnostics import refuse
@@ -13,9 +13,9 @@ from msbnlang.model.declarations import Declarations
 from msbnlang.model.network import Network
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
-from msbnlang.settings.kinds import Choice, File, ListOf, MapOf, Scope, Text, is_scalar
+from msbnlang.settings.kinds import Choice, File, ListOf, MapOf, Number, Scope, Text, is_scalar
 from msbnlang.settings.references import Outline, StateMap, VariableName
-from msbnlang.settings.step import Arguments, Setting, step
+from msbnlang.settings.step import Arguments, PlannedStep, Setting, step
 
 Variables = Mapping[str, Variable]
 _STATES = ListOf(Text())
@@ -48,6 +48,13 @@ class _RecordedVariable(VariableName):
 
     def words(self, scope: Scope) -> list[str]:
         return list(_known(scope.arguments))
+
+
+class _Missing(ListOf):
+    def convert(self, value: Any, scope: Scope) -> Any:
+        if isinstance(value, Mapping):
+            return MapOf(_RECORDED, _STATES).convert(value, scope)
+        return super().convert(value, scope)
 
 
 class _Blanks(StateMap):
@@ -93,6 +100,19 @@ def _brought_by_networks(spec: Declarations) -> Variables:
     return {name: variable for name, variable in found.items() if name not in disputed}
 
 
+def _made_by_histories(name: str, steps: Sequence[PlannedStep]) -> list[str] | None:
+    """So that a register's `Age`, as of its export, is not read for the age in each period."""
+    users = [each for each in steps if name in each.references()]
+    if any(user.step.name != "history" for user in users):
+        return None
+    made = []
+    for settings in (user.settings for user in users):
+        made += [settings["age"]] if "age" in settings else []
+        for mapping in (settings.get("events"), settings.get("counts")):
+            made += list(mapping) if isinstance(mapping, Mapping) else []
+    return [*dict.fromkeys(name for name in made if isinstance(name, str))] or None
+
+
 def _check(arguments: Arguments) -> None:
     if arguments["dates"] and arguments["time"] is None and arguments["group"] is None:
         raise refuse("`dates` describes the `time` column, and there is none", "add `time = ...`")
@@ -114,7 +134,7 @@ def _summary(table: Table) -> Iterator[str]:
 
 @step(result="table", summary=_summary, check=_check, outline=_outline)
 def data(
-    source: Annotated[Any, Setting(_Source(), "a CSV, TSV, xlsx or Parquet file")],
+    source: Annotated[Any, Setting(_Source(), "a CSV or TSV file, a workbook, or Parquet")],
     variables: Annotated[
         Variables | Network | None,
         Setting(None, "the variables to read", declared=lambda spec: spec.variables),
@@ -124,7 +144,10 @@ def data(
         Setting(None, "variables to use if they have a column", declared=_brought_by_networks),
     ] = None,
     missing: Annotated[
-        tuple[str, ...], Setting(ListOf(Text()), "more texts that mean no value, beside the usual")
+        tuple[str, ...] | Mapping[str, tuple[str, ...]],
+        Setting(
+            _Missing(Text()), "more texts that mean no value: a list, or one for each variable"
+        ),
     ] = (),
     sheet: Annotated[str | None, Setting(Text(), "the sheet of a workbook")] = None,
     columns: Annotated[
@@ -166,6 +189,24 @@ def data(
         str | None, Setting(Text(), "in a long table, the column of the measurements")
     ] = None,
     encoding: Annotated[str, Setting(_Encoding(), "the codec of a text file")] = "utf-8",
+    genuine: Annotated[
+        tuple[float, ...], Setting(ListOf(Number()), "readings that look like codes, and are not")
+    ] = (),
+    durations: Annotated[
+        str | None,
+        Setting(
+            Choice(("seconds", "minutes", "hours", "days")),
+            "the unit in which to read 1:30:00 (default: hours)",
+        ),
+    ] = None,
+    ignore: Annotated[
+        tuple[str, ...],
+        Setting(
+            ListOf(_RECORDED),
+            "variables not to read from this file (default: those that a `history` makes)",
+            implied=_made_by_histories,
+        ),
+    ] = (),
 ) -> Table:
     """Read records. With no variables declared, they and their states come from the file."""
     from msbnlang.records.options import Options
@@ -174,7 +215,8 @@ def data(
     options = Options(
         variables=_as_variables(variables),
         imported=imported or {},
-        missing=missing,
+        missing=() if isinstance(missing, Mapping) else missing,
+        missing_in=missing if isinstance(missing, Mapping) else {},
         sheet=sheet,
         columns=columns or {},
         blank=blank or {},
@@ -188,5 +230,8 @@ def data(
         tags=tags,
         values=values,
         encoding=encoding,
+        genuine=genuine,
+        durations=durations,
+        ignore=ignore,
     )
     return read_table(source, options)

@@ -167,3 +167,30 @@ def test_dates_that_look_like_numbers(write):
         assert blocks(write, [int(f"{day:{pattern}}") for day in DAYS]) == blocks(write, range(365))
     months = [f"{day.month}.{day.year}" for day in DAYS if day.day == 1]
     assert blocks(write, months) == blocks(write, range(12))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2024-01-31T12:00Z", "2024/01/31 14:30:00+02:30", "2024-01-31 07:00-05"),
+        *("31.01.2024 14:30 +02:30", "1/31/2024 7:00 AM -0500", "31 Jan 2024 13:00 GMT+01"),
+    ],
+)
+def test_a_time_zone_is_taken_off(write, text):
+    table = data(write("a.csv", f"When;Trip\n{text};no\n"), flags("Trip"), time="When")
+    assert table.times.tolist() == [datetime(2024, 1, 31, 12)]
+
+
+def test_a_row_with_no_time_is_kept_and_counted(write):
+    path = write("a.csv", "When,Trip\nD-31/3/90,no\n,yes\nn/a,no\nD-1/4/90,no\n")
+    table = data(path, flags("Trip"), time="When")
+    assert table.times.tolist() == [datetime(1990, 3, 31), None, None, datetime(1990, 4, 1)]
+    assert table.audit.overview().endswith("from 1990-03-31 to 1990-04-01")
+    assert "no `When` in 2 rows" in table.audit.findings()
+
+
+def test_dates_of_which_only_the_order_is_certain_are_not_put_on_a_calendar(write):
+    table = data(write("a.csv", "When,Trip\n02/03/2024,no\n01/03/2024,no\n"), time="When")
+    assert table.times.tolist() == [2, 1]
+    with pytest.raises(InputError, match="dates = day_first"):
+        table.origin.dates("When")

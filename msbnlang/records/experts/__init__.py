@@ -8,6 +8,7 @@ from pathlib import Path
 from msbnlang.diagnostics import Diagnostic, InputError, refuse, warn
 from msbnlang.files import extension
 from msbnlang.model.beliefs import Expert
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.records.experts.belief import Belief, Names
 
@@ -38,6 +39,9 @@ def _weights(beliefs: Iterable[Belief], names: Names) -> dict[Arc, float]:
     for belief in beliefs:
         try:
             arc = names.require(belief.parent), names.require(belief.child)
+            if split_lag(arc[1])[1]:
+                help = "put the lag on the cause, as in `Wear[-1] -> Trip`"
+                raise refuse(f"nothing can cause the past, `{arc[1]}`", help, belief.child)
             if arc[0] == arc[1]:
                 warn(f"`{arc[0]}` cannot cause itself", "the arc is left out", belief.child)
             elif weights.setdefault(arc, belief.weight) != belief.weight:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from msbnlang.diagnostics import Span, refuse, suggest
 from msbnlang.model.matching import Matcher, name_key
+from msbnlang.model.spelling import split_lag
+from msbnlang.model.variable import lagged_name
 
 
 class Mention(NamedTuple):
@@ -32,8 +34,10 @@ class Names:
     def find(self, text: str) -> str | None:
         if not self.declared:
             return unicodedata.normalize("NFC", text.strip()) or None
-        found = self._matcher.find(text)
-        return None if found is None else self.declared[found]
+        for name, lag in ((text, 0), split_lag(text.strip())):
+            if (found := self._matcher.find(name)) is not None:
+                return lagged_name(self.declared[found], lag)
+        return None
 
     def require(self, mention: Mention) -> str:
         if name := self.find(mention.text):

@@ -34,6 +34,7 @@ Row = Sequence[Mention]
 def tabled_beliefs(path: Path, names: Names) -> Iterator[Belief]:
     expected = [*names.declared, *(word for words in _ROLES.values() for word in words)]
     sheet = open_sheet(path, Options(columns={name: name for name in expected}))
+    sheet.require_whole_rows()
     for column in range(len(sheet.columns)):
         sheet.require_values(column)
     rows = _rows(sheet)
