@@ -34,6 +34,8 @@ VARIABLES = Limit(2_000_000, "variables in a network")
 STATES = Limit(10_000, "states of a variable")
 TABLE_CELLS = Limit(2**24, "cells in a probability table")
 NETWORK_CELLS = Limit(2**27, "cells in all the tables of a network")
+COMMON_CAUSE_EVENTS = Limit(2**13, "events in a common-cause group")
+EVENT_TREE_STEPS = Limit(1_000_000, "instructions along all the paths of a model's event trees")
 
 # Records
 RECORD_BYTES = Limit(2**31, "bytes in a file of records, unpacked")
@@ -60,7 +62,6 @@ DIAGRAM_NODES = Limit(2**24, "nodes in a decision diagram")
 
 # Outputs
 WRITTEN_CELLS = Limit(2**25, "cells in all the tables written to one file")
-WRITTEN_ANSWER_CELLS = Limit(2**24, "probabilities in an answer that is written to a file")
 DRAWN_LINES = Limit(20_000, "variables and arcs in a picture")
 LAYOUT_SECONDS = Limit(60, "seconds to lay out a picture")
 PANELS = Limit(48, "panels in a plot")

@@ -19,11 +19,14 @@ from msbnlang.inference.dynamics import sources
 from msbnlang.inference.solvers import solver_for
 from msbnlang.model.assessment import Grounds, Uncertainty
 from msbnlang.model.decision import Decision, Option, Plan
+from msbnlang.model.deviates import drawn_networks, uncertain_events
 from msbnlang.model.graph import ancestors
 from msbnlang.model.replicates import LEVEL, interval, replicates_of, rests_on_records
 from msbnlang.parallel import parallel_map
 from msbnlang.reliability.evidence import evidence_of, weakest
 from msbnlang.reliability.steady import bearing_on
+
+_DRAWS = 100
 
 
 def decide_once(question: Question, bootstrap: int | None, seed: int) -> Decision:
@@ -96,10 +99,14 @@ def with_intervals(
     seed: int,
 ) -> tuple[list[Plan], Uncertainty | None]:
     """The same plans, the empty one first, tried on each replicate of the network."""
-    network = question.network
-    if count == 0 or not rests_on_records(network):
+    network, method = question.network, "bootstrap" if question.network.recipe else "tables"
+    if count != 0 and rests_on_records(network):
+        others = replicates_of(network, count, seed)
+    elif count != 0 and uncertain_events(question.relevant):
+        others, method = list(drawn_networks(network, count or _DRAWS, seed)), "deviates"
+    else:
         return plans, None
-    questions = [question.put_to(each) for each in replicates_of(network, count, seed)]
+    questions = [question.put_to(each) for each in others]
     found = np.array(parallel_map(chances, questions, "Trying the plans on resamples"))
     savings = stake * (found[:, :1] - found) - [plan.cost for plan in plans]
     paying = (savings > 1e-12 * stake * found[:, :1]).mean(axis=0).tolist()
@@ -107,7 +114,6 @@ def with_intervals(
         replace(plan, interval=interval(plan.saving, own), chance_of_paying=pays)
         for plan, own, pays in zip(plans, savings.T.tolist(), paying, strict=True)
     ]
-    method = "bootstrap" if network.recipe else "tables"
     return [p if p.actions else q for p, q in zip(spread, plans, strict=True)], Uncertainty(
         method, len(found), LEVEL
     )

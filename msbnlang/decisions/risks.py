@@ -14,9 +14,9 @@ from msbnlang.decisions.search import Choices, Floats, Plans
 from msbnlang.decisions.twin import twin
 from msbnlang.inference.dynamics import earlier_copies
 from msbnlang.inference.long_run import long_run
-from msbnlang.inference.numbered import intervene
+from msbnlang.inference.numbered import imposed, intervene
 from msbnlang.inference.solvers import solver_for
-from msbnlang.model.answer import Evidence
+from msbnlang.model.answer import Evidence, Given
 from msbnlang.model.decision import Action
 from msbnlang.model.network import Network
 from msbnlang.model.restatement import Restatement
@@ -68,6 +68,15 @@ class Question:
         ]
         failure, given = restated.findings(self.failure), restated.findings(self.given)
         return replace(self, network=replicate, actions=actions, failure=failure, given=given)
+
+
+def with_distributions(action: Action, do: Given, network: Network) -> Action:
+    """With a distribution for each variable. A common-cause group stands for its events."""
+    rows = imposed(network, do).items()
+    states = {name: network.variables[name].states for name, _ in rows}
+    return replace(
+        action, do={n: dict(zip(states[n], row.tolist(), strict=True)) for n, row in rows}
+    )
 
 
 @dataclass(frozen=True, eq=False)

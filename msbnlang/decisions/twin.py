@@ -15,7 +15,6 @@ import numpy as np
 
 from msbnlang import limits
 from msbnlang.inference.diagrams.logic import is_logical
-from msbnlang.model.answer import likelihood
 from msbnlang.model.decision import Action
 from msbnlang.model.graph import ancestors, parents_first
 from msbnlang.model.network import Network, Node
@@ -35,7 +34,7 @@ class Twin:
 
 
 def twin(network: Network, actions: Sequence[Action], seen: Collection[str] = ()) -> Twin:
-    """Each action's `do` maps variables of the network to states or distributions."""
+    """Each action's `do` maps variables of the network to distributions."""
     acting = {name: [at for at, a in enumerate(actions) if name in a.do] for name in network.nodes}
     settled = _settled(network)
     informed = ancestors(network.parents, [*seen, *settled])
@@ -124,7 +123,7 @@ def _acted_on(own: list[Node], acting: Sequence[int], actions: Sequence[Action])
     variable = node.variable
     for at in acting:
         unforced = _renamed(node, _helper(variable.name, f"without {at}"), {})
-        imposed = [likelihood(actions[at].do[variable.name], state) for state in variable.states]
+        imposed = [actions[at].do[variable.name][state] for state in variable.states]
         table = np.concatenate([_identity(variable), np.tile(imposed, (len(imposed), 1))])
         yield unforced
         node = Node(variable, (_works(at), unforced.variable.name), table)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
+from msbnlang.model.safety import CurvePoint, SolvedEventTree
 from msbnlang.model.variable import Arc
 
 Interval = tuple[float, float]
@@ -150,10 +151,14 @@ class CutSets:
 @dataclass(frozen=True)
 class Uncertainty:
     method: str
-    """`bootstrap` when the records were resampled, `tables` when only their counts are known."""
+    """`bootstrap` when the records were resampled, `tables` when only their counts are known,
+    and `deviates` when a safety model states how uncertain its rates are."""
     replicates: int
     level: float
     """About how often an interval holds the truth."""
+    mean: float | None = None
+    standard_deviation: float | None = None
+    """Of the failure's probability, over the draws of the deviates."""
 
 
 @dataclass(frozen=True)
@@ -178,6 +183,8 @@ class Assessment:
     per: str
     """What the probability is per, as it reads after "per": `row of the records`."""
     given: Mapping[str, str] = field(default_factory=dict)
+    any_of: bool = False
+    """The failure is any one of its states, not all of them together."""
     interval: Interval | None = None
     """Of `probability`, from the bootstrap."""
     digits: int = 4
@@ -195,6 +202,9 @@ class Assessment:
     """The most telling first."""
     cut_sets: CutSets | None = None
     """For a fault tree without negation."""
+    curve: tuple[CurvePoint, ...] = ()
+    """The probability over the mission time, if events depend on it."""
+    event_trees: tuple[SolvedEventTree, ...] = ()
     uncertainty: Uncertainty | None = None
     open_directions: OpenDirections | None = None
     notes: tuple[str, ...] = ()

@@ -90,6 +90,8 @@ class Decision:
     frontier: tuple[Plan, ...]
     """By cost. Each is the best plan for budgets from its own cost up to that of the next."""
     given: Mapping[str, Finding] = field(default_factory=dict)
+    any_of: bool = False
+    """The failure is any one of its states, not all of them together."""
     per: str = "step"
     """What costs and probabilities are per."""
     inspections: tuple[InspectionValue, ...] = ()

@@ -17,7 +17,8 @@ from msbnlang.inference.long_run import long_run
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import Solver, States, solver_for
 from msbnlang.model.assessment import Assessment
-from msbnlang.model.gates import TIMED
+from msbnlang.model.deviates import timed_events
+from msbnlang.model.expressions import mission_time
 from msbnlang.model.network import Network
 from msbnlang.model.phrases import step_name
 from msbnlang.model.replicates import rests_on_records
@@ -26,6 +27,7 @@ from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.directions import Orientations
 from msbnlang.reliability.evidence import suspects, with_evidence
 from msbnlang.reliability.importance import effects_of, held_for_good, with_observed_causes
+from msbnlang.reliability.safety import any_of, with_safety_parts
 from msbnlang.reliability.steady import bearing_on, episodes
 from msbnlang.reliability.uncertainty import with_intervals
 from msbnlang.reliability.verdict import conclusion, verdict
@@ -39,7 +41,10 @@ def assess_failure(
     cut_sets: int,
     bootstrap: int | None,
     seed: int,
+    of_any: bool = False,
 ) -> Assessment:
+    asked = failure
+    network, failure = any_of(network, failure) if of_any else (network, failure)
     relevant = bearing_on(network, [*failure, *given])
     steady = long_run(relevant)
     solver = _solver(steady)
@@ -65,12 +70,14 @@ def assess_failure(
         result = _with_cut_sets(result, steady, solver, cut_sets)
         orientations = Orientations(result, network, effects)
         result = orientations.with_ranges(result)
+    result = with_safety_parts(result, network, steady, solver, bootstrap, seed)
     result = with_evidence(result, network)
     if bootstrap != 0 and rests_on_records(network):
         result = with_intervals(result, network, bootstrap, seed)
         result = orientations.with_sampling_error(result, seed) if orientations else result
     if not result.main_driver:
         result = replace(result, drivers=(*result.drivers, *suspects(result, network)))
+    result = replace(result, failure=asked, any_of=of_any)
     parts = verdict(result, network)
     return replace(result, verdict=parts, conclusion=conclusion(parts))
 
@@ -91,11 +98,10 @@ def basis(whole: Network, network: Network) -> str:
         return step_name(whole)
     if rests_on_records(network):
         return "row of the records"
-    gates = (node.gate for node in network.nodes.values())
-    times = {gate.time for gate in gates if gate and gate.kind in TIMED}
-    if len(times) == 1:
-        return f"mission time of {times.pop():,g} (in the rates' unit of time)"
-    return "mission" if times else "period or demand that the model's tables describe"
+    if not timed_events(network):
+        return "period or demand that the model's tables describe"
+    time = mission_time(network)
+    return f"mission time of {time:,g} (in the rates' unit of time)" if time else "mission"
 
 
 def _with_diagnosis(result: Assessment, network: Network, solver: Solver | None) -> Assessment:

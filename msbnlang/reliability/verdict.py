@@ -46,11 +46,15 @@ def conclusion(parts: Verdict) -> str:
 def _risk(result: Assessment, network: Network) -> str:
     opening = f"Given {assignments(result.given)}, the" if result.given else "The"
     kind = "long-run probability" if result.episodes else "probability"
-    text = f"{opening} {kind} of {assignments(result.failure)} is "
+    text = f"{opening} {kind} of {'any of ' * result.any_of}{assignments(result.failure)} is "
     text += f"{percent(result.probability, result.digits)} per {result.per}"
     if result.interval and result.uncertainty:
         level = result.uncertainty.level
-        text += f" ({level:.0%} interval {percent_range(result.interval, result.digits)})"
+        mean, digits = result.uncertainty.mean, min(result.digits, 3)
+        text += (
+            " (" if mean is None else f" (over the uncertain rates: mean {percent(mean, digits)}, "
+        )
+        text += f"{level:.0%} interval {percent_range(result.interval, digits)})"
     if (episodes := result.episodes) and result.probability and not result.given:
         if math.isinf(episodes.duration):
             return f"{text}. Once it has begun, it never ends."

@@ -17,7 +17,7 @@ def summary(result: Assessment) -> Iterator[str]:
     digits = min(result.digits, 3)
     leading = [driver for driver in result.leading_drivers(_MOST_LINES) if _may_matter(driver)]
     width = max((len(driver.label) for driver in leading), default=0)
-    judged = any(driver.evidence != "assumed" for driver in leading) or bool(result.uncertainty)
+    judged = any(driver.evidence != "assumed" for driver in leading) or result.digits <= 2
     if leading:
         yield "share of the failures that would go away with each driver:"
     for driver in leading:

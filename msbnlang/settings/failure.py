@@ -6,16 +6,22 @@ from collections.abc import Mapping
 from typing import Annotated
 
 from msbnlang.diagnostics import refuse
-from msbnlang.settings.kinds import SEED, Integer
+from msbnlang.settings.kinds import SEED, Integer, Switch
 from msbnlang.settings.references import StateMap
 from msbnlang.settings.step import Arguments, Setting
 
 Failure = Annotated[
     Mapping[str, str], Setting(StateMap("network"), "the states that together are the failure")
 ]
+AnyOf = Annotated[
+    bool, Setting(Switch(), "the failure is any one of its states, such as sequences")
+]
 Bootstrap = Annotated[
     int | None,
-    Setting(Integer(0, 100_000), "resamples for intervals (default: 40, or 20 on large records)"),
+    Setting(
+        Integer(0, 100_000),
+        "resamples, or draws of uncertain rates, for intervals (default: by size)",
+    ),
 ]
 Seed = Annotated[int, Setting(SEED, "the same seed gives the same resamples")]
 

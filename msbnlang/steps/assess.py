@@ -9,7 +9,7 @@ from msbnlang.model.assessment import Assessment
 from msbnlang.model.network import Network
 from msbnlang.reliability.wording import summary
 from msbnlang.settings.evidence import ObservationMap
-from msbnlang.settings.failure import Bootstrap, Failure, Seed, check_failure
+from msbnlang.settings.failure import AnyOf, Bootstrap, Failure, Seed, check_failure
 from msbnlang.settings.kinds import Integer, Text
 from msbnlang.settings.references import NetworkReference
 from msbnlang.settings.step import Setting, step
@@ -30,8 +30,9 @@ def assess(
     ] = 10,
     bootstrap: Bootstrap = None,
     seed: Seed = 0,
+    any_of: AnyOf = False,
 ) -> Assessment:
     """A failure's probability, its drivers ranked, and what fixing each would buy."""
     from msbnlang.reliability.assessing import assess_failure
 
-    return assess_failure(network, failure, given or {}, per, cut_sets, bootstrap, seed)
+    return assess_failure(network, failure, given or {}, per, cut_sets, bootstrap, seed, any_of)

@@ -14,7 +14,7 @@ from msbnlang.model.history import History
 from msbnlang.model.network import Network
 from msbnlang.model.phrases import assignments
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
-from msbnlang.settings.failure import Bootstrap, Failure, Seed, check_failure
+from msbnlang.settings.failure import AnyOf, Bootstrap, Failure, Seed, check_failure
 from msbnlang.settings.implied import all_results
 from msbnlang.settings.kinds import ListOf, Number, Scope, Text, convert_each
 from msbnlang.settings.references import NetworkReference, Reference, variables_in
@@ -103,18 +103,22 @@ def decide(
     ] = None,
     bootstrap: Bootstrap = None,
     seed: Seed = 0,
+    any_of: AnyOf = False,
 ) -> Decision:
     """The actions that give the least expected loss within a budget, and what they save."""
     from msbnlang.decisions.deciding import decide_once
     from msbnlang.decisions.fleet import decide_for_fleet
-    from msbnlang.decisions.risks import Question
+    from msbnlang.decisions.risks import Question, with_distributions
+    from msbnlang.reliability import safety
     from msbnlang.reliability.assessing import basis
 
-    actions = [replace(action, do=_imposed(action.do, network)) for action in actions]
-    question = Question(network, actions, failure, given or {}, loss, budget)
+    actions = [with_distributions(a, _imposed(a.do, network), network) for a in actions]
+    model, event = safety.any_of(network, failure) if any_of else (network, failure)
+    question = Question(model, actions, event, given or {}, loss, budget)
     if history is None:
         decision = decide_once(question, bootstrap, seed)
     else:
         decision = decide_for_fleet(question, history, bootstrap, seed)
-    decision = replace(decision, per=per or basis(network, question.relevant))
+    per = per or basis(network, question.relevant)
+    decision = replace(decision, failure=failure, any_of=any_of, per=per)
     return replace(decision, conclusion=conclusion(decision))
