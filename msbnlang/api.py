@@ -9,6 +9,7 @@ from typing import Any
 from msbnlang import formats, language
 from msbnlang.diagnostics import Diagnostic, refuse
 from msbnlang.files import Content, extension, write_atomically
+from msbnlang.model.handmade import checked, vouched
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 from msbnlang.parallel import workers
@@ -29,34 +30,38 @@ def run(
 
     `out` defaults to the folder `out` beside the spec. Bad input raises `InputError`.
     """
-    checked = require_valid(language.load(Path(spec)))
-    folder = output_folder(checked, None if out is None else Path(out))
+    valid = require_valid(language.load(_path(spec, "spec")))
+    folder = output_folder(valid, None if out is None else _path(out, "out"))
     with workers(jobs, scheduler):
-        results = compute(checked)
-    write_atomically(render_emits(checked, results, folder))
+        results = compute(valid)
+    write_atomically(render_emits(valid, results, folder))
     return results
 
 
 def check(spec: PathLike) -> tuple[Diagnostic, ...]:
     """Every error and warning in a spec, running nothing."""
-    return language.load(Path(spec)).diagnostics
+    return language.load(_path(spec, "spec")).diagnostics
 
 
 def read(path: PathLike) -> Network:
     """The network in a file of any readable format, `.msbn` included."""
-    return read_with_inputs(Path(path))[0]
+    return read_with_inputs(_path(path, "path"))[0]
 
 
 def read_with_inputs(path: Path) -> tuple[Network, list[Path]]:
     """Also every file that the network came from."""
     is_spec = extension(path) == "msbn"
     network, inputs = language.network_in(path) if is_spec else (formats.read_network(path), [path])
-    return started(network), inputs
+    return vouched(started(network)), inputs
 
 
 def write(result: Any, path: PathLike) -> list[Path]:
     """Write a result in the format that the extension names. Returns the files written."""
-    files = render_to(result, Path(path))
+    if not isinstance(getattr(result, "kind", None), str):
+        help = "give a network or a step's result first, and then the path"
+        raise refuse(f"a `{type(result).__name__}` is not a result that can be written", help)
+    result = started(checked(result)) if isinstance(result, Network) else checked(result)
+    files = render_to(result, _path(path, "path"))
     write_atomically(files)
     return list(files)
 
@@ -72,3 +77,9 @@ def render_to(result: Any, path: Path) -> dict[Path, Content]:
         path if ending == format_name else path.with_name(f"{stem}.{ending}"): content
         for ending, content in files.items()
     }
+
+
+def _path(value: object, name: str) -> Path:
+    if not isinstance(value, str | os.PathLike) or "\0" in str(value):
+        raise refuse(f"{name}: expected the path of a file, but found `{repr(value)[:60]}`")
+    return Path(value)

@@ -9,6 +9,7 @@ from typing import Any
 
 from msbnlang.diagnostics import InputError, Span, pass_on, recording_warnings
 from msbnlang.language.spec import Spec
+from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 from msbnlang.settings.references import started
@@ -35,14 +36,14 @@ def compute(spec: Spec, perform: Perform = perform_step) -> Run:
     results: dict[str, Any] = {}
     for name, network in declarations.networks.items():
         with pointing_at(spec.places[name].span):
-            results[name] = started(network)
+            results[name] = vouched(started(network))
     named: dict[str, Any] = {**declarations.experts, **results}
     arguments: dict[str, Arguments] = {}
     for planned in spec.steps:
         name = str(planned.name)
         with pointing_at(planned.name.span):
             arguments[name] = planned.bind(named, declarations)
-            results[name] = named[name] = perform(planned, arguments[name])
+            results[name] = named[name] = vouched(perform(planned, arguments[name]))
     return Run(results, arguments, declarations, spec.inputs)
 
 

@@ -87,6 +87,8 @@ class Number(Kind):
         return f"{self.noun} of at least {self.least:,}" if self.least > -math.inf else self.noun
 
     def convert(self, value: Any, scope: Scope) -> float:
+        if isinstance(value, bool):
+            raise self.mismatch(value)
         try:
             number = float(value)
         except (TypeError, ValueError, OverflowError):

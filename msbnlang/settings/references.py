@@ -9,6 +9,7 @@ from typing import Any
 
 from msbnlang.diagnostics import Word, listing, refuse, suggest
 from msbnlang.model.answer import declared_state
+from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
 from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Variable
@@ -56,7 +57,7 @@ class Reference(Kind):
         is_ours = type(value).__module__.startswith("msbnlang.")
         if is_ours and getattr(value, "kind", None) != self.kind:
             raise self.mismatch(value)
-        return value if is_ours else self.adopt(value, scope)
+        return checked(value) if is_ours else self.adopt(value, scope)
 
     def adopt(self, value: Any, scope: Scope) -> Any:
         """Turn something foreign that Python passed into ours."""

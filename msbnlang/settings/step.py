@@ -10,10 +10,12 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from types import NoneType, UnionType
+from typing import Any, Generic, TypeVar, Union, get_args, get_origin
 
 from msbnlang.diagnostics import Diagnostic, InputError, Word, refuse, span_of, suggest
 from msbnlang.model.declarations import Declarations
+from msbnlang.model.handmade import checked, vouched
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, Scope
@@ -61,9 +63,13 @@ class Step(Generic[R]):
 
     def __call__(self, *inputs: Any, **settings: Any) -> R:
         positional = self._signature.bind_partial(*inputs).arguments
-        arguments = self.bind(dict(**positional, **settings))
+        given = {key: checked(value) for key, value in dict(**positional, **settings).items()}
+        for key, value in given.items():
+            if key in self.settings and not self.settings[key].kind and value is not None:
+                _check_type(key, value, self._signature.parameters[key].annotation.__origin__)
+        arguments = self.bind(given)
         networks = {key: started(v) for key, v in arguments.items() if isinstance(v, Network)}
-        return self.function(**arguments | networks)
+        return vouched(self.function(**arguments | networks))
 
     def bind(
         self,
@@ -147,6 +153,15 @@ class PlannedStep:
 
     def bind(self, named: Mapping[str, Any], declarations: Declarations) -> dict[str, Any]:
         return self.step.bind(self.settings, named, declarations, self.implied)
+
+
+def _check_type(key: str, value: Any, annotation: Any) -> None:
+    """For a setting that has no kind to check it."""
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    classes = tuple(get_origin(option) or option for option in options)
+    if Any not in classes and (isinstance(value, str) or not isinstance(value, classes)):
+        expected = " or ".join(f"`{each.__name__}`" for each in classes if each is not NoneType)
+        raise refuse(f"{key}: expected {expected}, but found {type(value).__name__}")
 
 
 def _about(setting: str, fault: Diagnostic, key: str | None) -> Diagnostic:
