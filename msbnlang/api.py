@@ -8,7 +8,7 @@ from typing import Any
 
 from msbnlang import formats, language
 from msbnlang.diagnostics import Diagnostic, refuse
-from msbnlang.files import Content, extension, write_atomically
+from msbnlang.files import Content, extension, recording_reads, write_atomically
 from msbnlang.model.handmade import checked, vouched
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
@@ -43,15 +43,23 @@ def check(spec: PathLike) -> tuple[Diagnostic, ...]:
     return language.load(_path(spec, "spec")).diagnostics
 
 
-def read(path: PathLike) -> Network:
-    """The network in a file of any readable format, `.msbn` included."""
-    return read_with_inputs(_path(path, "path"))[0]
+def read(path: PathLike, *others: PathLike) -> Network:
+    """The network in a file of any readable format, `.msbn` included.
+
+    An Open-PSA model may be in several files.
+    """
+    paths = [*path, *others] if isinstance(path, list | tuple) and path else [path, *others]
+    return read_with_inputs(*(_path(each, "path") for each in paths))[0]
 
 
-def read_with_inputs(path: Path) -> tuple[Network, list[Path]]:
+def read_with_inputs(path: Path, *others: Path) -> tuple[Network, list[Path]]:
     """Also every file that the network came from."""
-    is_spec = extension(path) == "msbn"
-    network, inputs = language.network_in(path) if is_spec else (formats.read_network(path), [path])
+    if extension(path) == "msbn" and not others:
+        network, inputs = language.network_in(path)
+    else:
+        with recording_reads() as read:
+            network = formats.read_network(path, *others)
+        inputs = [path, *others, *read]
     return vouched(started(network)), inputs
 
 

@@ -9,6 +9,8 @@ import secrets
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from msbnlang import limits
@@ -30,9 +32,35 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
 
 
+Stamps = dict[Path, tuple[int, ...]]
+_read: ContextVar[Stamps | None] = ContextVar("read", default=None)
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file does. Empty if there is none."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return ()
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+@contextmanager
+def recording_reads() -> Iterator[Stamps]:
+    """Every file that the block reads, such as those that a model includes, as it then was."""
+    read: Stamps = {}
+    token = _read.set(read)
+    try:
+        yield read
+    finally:
+        _read.reset(token)
+
+
 def read_chunks(path: Path, limit: Limit) -> Iterator[bytes]:
     """A file's content piece by piece, unpacked if its name ends in `.gz`."""
     size = 0
+    if (read := _read.get()) is not None:
+        read[path] = stamp(path)
     try:
         limit.enforce(path.stat().st_size, f"`{path.name}`")
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:

@@ -13,7 +13,10 @@ from msbnlang.files import write_atomically
 
 
 def convert(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A network in any readable format.")],
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="IN...", help="A network in any readable format, or its parts."),
+    ],
     target: Annotated[Path, typer.Argument(metavar="OUT", help="Its extension names the format.")],
 ) -> None:
     """Write a network in another format."""
@@ -21,7 +24,7 @@ def convert(
     from msbnlang.runner.emit import protect_inputs
 
     with stopping_at_once():
-        network, inputs = api.read_with_inputs(source)
+        network, inputs = api.read_with_inputs(*sources)
         files = api.render_to(network, target)
     for path in files:
         protect_inputs(path, inputs)

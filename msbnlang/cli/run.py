@@ -60,9 +60,10 @@ def _run_once(spec: Spec, out: Path | None, memory: Memory | None) -> None:
             if memory
             else (perform_step(planned, arguments), True)
         )
-        lines = planned.step.summary(result) if is_new else ["unchanged"]
-        typer.secho(printable(f"{planned.step.name} {planned.name}"), bold=True)
-        typer.echo(printable("".join(f"  {line}\n" for line in lines)), nl=False)
+        if lines := list(planned.step.summary(result)):
+            typer.secho(printable(f"{planned.step.name} {planned.name}"), bold=True)
+            shown = lines if is_new else ["unchanged"]
+            typer.echo(printable("".join(f"  {line}\n" for line in shown)), nl=False)
         return result
 
     folder = output_folder(require_valid(spec), out)

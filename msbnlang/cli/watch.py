@@ -11,6 +11,7 @@ import watchfiles
 from msbnlang import language, progress
 from msbnlang.cli.terminal import show
 from msbnlang.diagnostics import InputError
+from msbnlang.files import Stamps, stamp
 from msbnlang.language.spec import Spec
 
 _RECHECK_MILLISECONDS = 500
@@ -24,7 +25,7 @@ def on_each_save(path: Path, act: Callable[[Spec], None]) -> None:
         before = _stamps(inputs)
         spec = language.load(path)
         inputs = spec.inputs or [path]
-        seen = {file: before.get(file, stamp) for file, stamp in _stamps(inputs).items()}
+        seen = {file: before.get(file, now) for file, now in _stamps(inputs).items()}
         try:
             act(spec)
         except InputError as error:
@@ -33,19 +34,11 @@ def on_each_save(path: Path, act: Callable[[Spec], None]) -> None:
         _wait_for_change(seen)
 
 
-def _stamps(files: Iterable[Path]) -> dict[Path, tuple[int, ...]]:
-    return {file: _stamp(file) for file in files}
+def _stamps(files: Iterable[Path]) -> Stamps:
+    return {file: stamp(file) for file in files}
 
 
-def _stamp(file: Path) -> tuple[int, ...]:
-    try:
-        status = file.stat()
-    except (OSError, ValueError):
-        return ()
-    return status.st_mtime_ns, status.st_size, status.st_ino
-
-
-def _wait_for_change(seen: dict[Path, tuple[int, ...]]) -> None:
+def _wait_for_change(seen: Stamps) -> None:
     # Folders rather than files, since editors save by replacing the file.
     folders = {Path.cwd(), *filter(os.path.isdir, (file.parent for file in seen))}
     for _ in watchfiles.watch(

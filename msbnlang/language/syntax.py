@@ -125,6 +125,14 @@ class Cpt(NamedTuple):
     body: List | Gate | Block[Row]
 
 
+class Common(NamedTuple):
+    keyword: Token
+    """The name again, if `common` is missing."""
+    name: Token
+    members: list[Token]
+    model: Gate
+
+
 class Hyperlinks(NamedTuple):
     subnets: list[Token]
 
@@ -187,8 +195,8 @@ class Hypertree(NamedTuple):
 class Network(NamedTuple):
     keyword: Token
     name: Token
-    body: Block[Arcs | Cpt] | Token
-    """A token is the path after `from`."""
+    body: Block[Arcs | Cpt | Common] | list[Token]
+    """A list is of the paths after `from`."""
 
 
 class Expert(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from msbnlang import limits
 from msbnlang.diagnostics import Diagnostic, InputError, Source, pass_on, recording_warnings, refuse
-from msbnlang.files import extension, read_spec
+from msbnlang.files import Stamps, extension, read_spec, recording_reads, stamp
 from msbnlang.formats import format_names
 from msbnlang.language.parsing import parse
 from msbnlang.language.syntax import Document, Token
@@ -29,7 +29,8 @@ def named_path(written: Token) -> Path:
 
 
 class _Reading(NamedTuple):
-    signature: object
+    given: object
+    stamps: Stamps
     caught: list[Diagnostic]
     result: object
     faults: tuple[Diagnostic, ...] = ()
@@ -59,22 +60,33 @@ class Workspace:
         return known
 
     def read(
-        self, path: Path, reader: Callable[[Path], Read], purpose: str, given: object = None
+        self,
+        path: Path,
+        reader: Callable[[Path], Read],
+        purpose: str,
+        given: object = None,
+        inputs: list[Path] | None = None,
     ) -> Read:
         """What `reader` makes of a file, with its warnings or its error each time.
 
-        For one `purpose`, it is read again only if it or what the reader is `given` has changed.
+        For one `purpose`, it is read again only if what the reader is `given`, or a file that it
+        read, has changed. Those files are added to `inputs`.
         """
-        status = path.stat()
-        signature = status.st_mtime_ns, status.st_size, given
         known = self._readings.get((path, purpose))
-        if known is None or known.signature != signature:
-            with recording_warnings() as caught:
+        if (
+            known is None
+            or known.given != given
+            or known.stamps != {p: stamp(p) for p in known.stamps}
+        ):
+            with recording_warnings() as caught, recording_reads() as stamps:
+                stamps[path] = stamp(path)
                 try:
-                    known = _Reading(signature, caught, reader(path))
+                    known = _Reading(given, stamps, caught, reader(path))
                 except InputError as error:
-                    known = _Reading(signature, caught, None, error.diagnostics)
+                    known = _Reading(given, stamps, caught, None, error.diagnostics)
             self._readings[path, purpose] = known
+        if inputs is not None:
+            inputs += known.stamps
         pass_on(known.caught)
         if known.faults:
             raise InputError(*known.faults)

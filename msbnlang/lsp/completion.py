@@ -19,6 +19,7 @@ from msbnlang.language.parsing.scanner import is_name, scan, starts_line
 from msbnlang.language.syntax import Token, is_mark
 from msbnlang.lsp.hover import known_variables, setting_help, show_states
 from msbnlang.lsp.symbols import scope_of
+from msbnlang.model.common_causes import MODELS
 from msbnlang.model.spelling import spell_name, spell_state, spell_variable, split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import ListOf, MapOf
@@ -152,10 +153,14 @@ class _Completion:
     def _in_network(self) -> list[Offer]:
         cursor = self.cursor
         inner = [cursor.written[position] for position in cursor.brackets[1:]]
+        if not inner and (cursor.back(2), cursor.back(1)) == ("}", "="):
+            return [Offer(model, "gate", "a model of common cause") for model in MODELS]
+        if inner == ["{"] and cursor.back(2, cursor.brackets[1]) == "common":
+            return self._variables()
         if not inner and cursor.back(1) in ("=", "when"):
             return [Offer(gate, "gate", usage) for gate, usage in USAGE.items()]
         if not inner:
-            return self._variables() + _keywords(["cpt"])
+            return self._variables() + _keywords(["cpt", "common"])
         if inner in (["("], ["(", "("]):
             is_state = cursor.back(1) == "="
             return self._states(cursor.back(2)) if is_state else self._variables()

@@ -76,8 +76,10 @@ class _Walk:
         if isinstance(statement, syntax.Network | syntax.Expert | syntax.Step):
             yield Occurrence(statement.name, "result", declares=True)
         match statement:
-            case syntax.Import(_, path) | syntax.Network(_, _, Token() as path):
+            case syntax.Import(_, path):
                 yield Occurrence(path, "file")
+            case syntax.Network(_, _, list() as paths):
+                yield from _uses(paths, "file")
             case syntax.States(_, name, states):
                 yield Occurrence(name, "state set", declares=True)
                 yield from (Occurrence(state, "state", f"states {name}", True) for state in states)

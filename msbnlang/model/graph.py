@@ -1,4 +1,8 @@
-"""Walks over a graph given as each node's parents. None of them recurses."""
+"""Walks over a graph given as each node's parents. None of them recurses.
+
+These and `components` stand in for networkx on the paths of `check` and `query`, where its import
+and building its graphs would take longer than the work. Everything else uses networkx.
+"""
 
 from __future__ import annotations
 

@@ -19,7 +19,6 @@ import numpy as np
 from msbnlang import limits
 from msbnlang.diagnostics import InputError, counted, listing, refuse, suggest
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.graph import find_cycle
 from msbnlang.model.hypertree import derive_hypertree
 from msbnlang.model.legality import Fault, check_network, check_sectioning
 from msbnlang.model.network import GateKind, Network, Node
@@ -69,7 +68,8 @@ def _items(value: Any, whose: str) -> tuple[Any, ...]:
 
 
 def _name(value: Any, whose: str) -> str:
-    if not isinstance(value, str) or not value or control_character(value):
+    # The helper variables of an expanded gate have a NUL in their names.
+    if not isinstance(value, str) or not value or control_character(value.replace("\0", "")):
         raise _expected("a name", whose, value)
     return str(value)
 
@@ -158,13 +158,6 @@ def _expert(expert: Expert) -> Expert:
 def _constraints(constraints: Constraints) -> Constraints:
     required = _pairs(constraints.required, "`required`")
     forbidden = _pairs(constraints.forbidden, "`forbidden`")
-    if both := [" -> ".join(arc) for arc in set(required).intersection(forbidden)]:
-        raise refuse(f"{listing(sorted(both))} is both required and forbidden", "remove one")
-    parents: dict[str, list[str]] = {}
-    for parent, child in required:
-        parents.setdefault(child, []).append(parent)
-    if cycle := find_cycle(parents):
-        raise refuse(f"the required arcs form a cycle: {listing(map(' -> '.join, cycle))}")
     lines = [_items(line, "each of `tiers`") for line in _items(constraints.tiers, "`tiers`")]
     if any(lines) and all(isinstance(item, str) for line in lines for item in line):
         if len(lines) == 1:
@@ -173,10 +166,6 @@ def _constraints(constraints: Constraints) -> Constraints:
     tiers = tuple(tuple(_names(tier, "a tier") for tier in line) for line in lines)
     for line in tiers:
         _names([name for tier in line for name in tier], "these tiers")
-        ranks = {name: rank for rank, tier in enumerate(line) for name in tier}
-        for parent, child in required:
-            if ranks.get(parent, -1) > ranks.get(child, len(line)):
-                raise refuse(f"`{parent} -> {child}` is required, but the tiers forbid it")
     return replace(constraints, required=required, forbidden=forbidden, tiers=tiers)
 
 

@@ -29,6 +29,13 @@ class RootedHypertree:
                     self.above[below], self.depth[below] = subnet, self.depth[subnet] + 1
                     order.append(below)
 
+    def depth_first(self) -> list[str]:
+        order, pending = [], [next(iter(self.depth))]
+        while pending:
+            order.append(subnet := pending.pop())
+            pending += (s for s in self.neighbours[subnet] if self.above.get(s) == subnet)
+        return order
+
     def path(self, start: str, end: str) -> list[str]:
         outward, inward = [start], [end]
         while outward[-1] != inward[-1]:
@@ -54,6 +61,15 @@ def derive_hypertree(sectioning: Sectioning) -> Sectioning:
     if not overloaded(linked) or not has_local_covering(linked):
         return linked
     return replace(linked, hyperlinks=_spread_links(linked) or linked.hyperlinks)
+
+
+def restricted(sectioning: Sectioning, names: Collection[str]) -> Sectioning:
+    """The sectioning of a network that holds only some of the variables."""
+    kept = {s: tuple(v for v in held if v in names) for s, held in sectioning.subnets.items()}
+    kept = {subnet: held for subnet, held in kept.items() if held}
+    links = tuple(link for link in sectioning.hyperlinks if link[0] in kept and link[1] in kept)
+    is_tree = len(links) == len(kept) - 1
+    return derive_hypertree(replace(sectioning, subnets=kept, hyperlinks=links if is_tree else ()))
 
 
 def overloaded(sectioning: Sectioning) -> list[str]:

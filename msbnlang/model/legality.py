@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice, pairwise
+from typing import Any
 
 from msbnlang.diagnostics import Diagnostic, counted, listing
 from msbnlang.model.components import components
@@ -77,22 +78,18 @@ def _gather(*rules: Iterable[Fault]) -> list[Fault]:
 
 
 def _not_a_tree(sectioning: Sectioning) -> Iterator[Fault]:
-    leader = {subnet: subnet for subnet in sectioning.subnets}
+    main, *others = components(sectioning.subnets, sectioning.hyperlinks)
+    if not others and len(sectioning.hyperlinks) == len(main) - 1:
+        return
+    from networkx.utils import UnionFind
 
-    def find(subnet: str) -> str:
-        while leader[subnet] != subnet:
-            leader[subnet] = leader[leader[subnet]]
-            subnet = leader[subnet]
-        return subnet
-
+    joined: Any = UnionFind()
     for link in sectioning.hyperlinks:
-        first, second = map(find, link)
-        leader[second] = first
-        if first == second:
+        if joined[link[0]] == joined[link[1]]:
             message = f"the hyperlink {_show_link(link)} closes a loop, but a hypertree has none"
             help = "remove it, or another link of that loop"
             yield Fault(message, help, subnets=link, hyperlink=link)
-    main, *others = components(sectioning.subnets, sectioning.hyperlinks)
+        joined.union(*link)
     reached = set(main)
     for piece in others:
         link = _widest_link(sectioning, reached, piece) or (main[0], piece[0])

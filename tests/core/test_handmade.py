@@ -82,9 +82,9 @@ def test_beliefs_written_the_obvious_way_count(rows, first, second):
     ("settings", "said"),
     [
         ({"constraints": Constraints(required=("A", "B"))}, "pairs"),
-        ({"constraints": Constraints([("A", "B")], [("A", "B")])}, "required and forbidden"),
+        ({"constraints": Constraints([("A", "B")], [("A", "B")])}, "also ruled out"),
         ({"constraints": Constraints([("A", "B"), ("B", "A")])}, "cycle"),
-        ({"constraints": Constraints([("A", "B")], tiers=[["B"], ["A"]])}, "tiers forbid"),
+        ({"constraints": Constraints([("A", "B")], tiers=[["B"], ["A"]])}, "also ruled out"),
         ({"constraints": Constraints(tiers=["A", "B"])}, "must be a list"),
         ({"constraints": Constraints(tiers=[["A", "B"]])}, "orders nothing"),
         ({"constraints": [("A", "B")]}, "expected `Constraints`"),

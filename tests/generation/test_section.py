@@ -31,7 +31,7 @@ def test_any_dag_is_split_legally(network, subnets):
     assert broken_rules(*parts(split)) <= WARNINGS
     made = len(split.sectioning.subnets)
     assert made < subnets if caught else made == subnets
-    assert split.nodes is network.nodes
+    assert (split.variables, split.parents) == (network.variables, network.parents)
     assert not any(a <= b for a, b in permutations(split.sectioning.members.values(), 2))
 
 

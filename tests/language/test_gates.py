@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+import msbnlang
 from msbnlang.diagnostics import Source
 from msbnlang.language.formatter import format_source
 from msbnlang.model.gate_text import gate_text
@@ -60,6 +61,45 @@ def test_a_gate_is_spelled_and_laid_out_as_it_was_written(network, name, gate):
     assert f"{head}({', '.join(arguments)})" == gate
     text = f"network n {{\n  cpt {name} = {gate}\n}}\n"
     assert format_source(Source("spec", text.replace(", ", ","))) == text
+
+
+PUMPS = """network n {
+  cpt A = [0.99, 0.01]
+  cpt B = [0.99, 0.01]
+  cpt T = and(A, B)
+  common Pumps {A, B} = beta(0.1)
+}
+"""
+
+
+def test_a_common_cause_fails_its_members_together(checked):
+    pumps = checked(VARS + PUMPS).declarations.networks["n"]
+    both = 0.001 + 0.999 * 0.009**2
+    assert msbnlang.query(pumps).marginals["T"]["yes"] == pytest.approx(both)
+    apart = msbnlang.query(pumps, do={"Pumps": "no"})
+    assert apart.marginals["T"]["yes"] == pytest.approx(0.009**2)
+    assert format_source(Source("spec", " ".join(PUMPS.split()))) == PUMPS
+
+
+def test_a_variable_may_still_be_called_common(checked):
+    spec = checked("var common, A: {no, yes}  network n { common A }")
+    assert list(spec.declarations.networks["n"].nodes) == ["common", "A"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("common ", "", "begins with `common`"),
+        ("beta", "gamma", "the models are"),
+        ("(0.1)", "(beta: 0.1)", "only numbers"),
+        ("(0.1)", "(1.1)", "not from 0 to 1"),
+        ("{A, B}", "{A, T}", "cannot be a member"),
+        ("{A, B}", "{A, Z}", "unknown variable `Z`"),
+    ],
+)
+def test_mistakes_in_a_group(refusal, old, new, said):
+    asked = "query q { network = n  do = {Pumps: no} }"
+    assert said in str(refusal(VARS + PUMPS.replace(old, new) + asked))
 
 
 @pytest.mark.parametrize(

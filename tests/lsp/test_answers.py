@@ -53,7 +53,7 @@ def offered(typed):
         ("constraints {\n  ", ["require", "forbid", "tiers"]),
         ("constraints { tiers {Silt} < {", VARIABLES),
         ("hypertree { ", ["max_degree", "max_interface", "Unit"]),
-        ("network n { Silt -> ", [*VARIABLES, "cpt"]),
+        ("network n { Silt -> ", [*VARIABLES, "cpt", "common"]),
         ("network n { cpt Silt | Temp { ", ["cool", "hot", "_"]),
         (
             'network n { cpt Silt | Temp, "Oil level" { (hot, no): [1, 0] (cool, ',

@@ -48,7 +48,7 @@ def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Decl
 
     variables, declared = check_variables(program)
     written = [each for each in program.each(syntax.Network) if each.name]
-    read = {id(n): files.network(n.body) for n in written if isinstance(n.body, Token)}
+    read = {id(n): files.network(*n.body) for n in written if isinstance(n.body, list)}
     known = _known_variables(variables, list(read.values()))
     if None in read.values() and not declared:
         findings.incomplete = True
@@ -123,10 +123,17 @@ class _Files:
     program: Program
     network_of_spec: NetworkOfSpec
 
-    def network(self, written: Token) -> Network | None:
-        if extension(named_path(written)) == "msbn":
+    def network(self, written: Token, *others: Token) -> Network | None:
+        if extension(named_path(written)) == "msbn" and not others:
             return self.network_of_spec(written)
-        return self._read(written, formats.read_network, "network")
+        findings, paths = self.program.findings, []
+        self.program.inputs += map(named_path, (written, *others))
+        for other in findings.distinct([written, *others], "these files")[1:]:
+            with findings.catching(other):
+                paths.append(self.program.workspace.require(other))
+        if len(paths) < len(others):
+            return None
+        return self._read(written, lambda path: formats.read_network(path, *paths), f"{paths}")
 
     def expert(self, written: Token, name: str, known: dict[str, Variable]) -> Expert | None:
         if not _holds_network(extension(named_path(written))):
@@ -152,7 +159,9 @@ class _Files:
         self.program.inputs.append(named_path(written))
         with self.program.findings.catching(written):
             workspace = self.program.workspace
-            return workspace.read(workspace.require(written), read, purpose, given)
+            return workspace.read(
+                workspace.require(written), read, purpose, given, self.program.inputs
+            )
         return None
 
 

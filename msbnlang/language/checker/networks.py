@@ -11,17 +11,19 @@ from msbnlang.language.checker import arcs
 from msbnlang.language.checker.arcs import WrittenArc
 from msbnlang.language.checker.findings import Findings
 from msbnlang.language.checker.gates import GATES, check_gate, conditions_of, is_known
-from msbnlang.language.checker.subnets import Subnets, restricted
+from msbnlang.language.checker.groups import with_groups
+from msbnlang.language.checker.subnets import Subnets
 from msbnlang.language.checker.tables import Tables
 from msbnlang.language.checker.variables import unknown_variable
 from msbnlang.language.syntax import Token
+from msbnlang.model.hypertree import restricted
 from msbnlang.model.legality import check_network
 from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.settings.references import Outline
 
-Body = syntax.Block[syntax.Arcs | syntax.Cpt]
+Body = syntax.Block[syntax.Arcs | syntax.Cpt | syntax.Common]
 
 
 def check_written_network(
@@ -58,9 +60,12 @@ def check_written_network(
     is_acyclic = not arcs.report_cycles(written, f"the arcs of `{name}`", findings)
     if is_whole and is_acyclic and subnets.sound and subnets.sectioning:
         network = _sectioned(network, subnets, written, mentioned, findings)
+    groups = [item for item in body.items if isinstance(item, syntax.Common)]
+    if is_whole and findings.errors == errors:
+        network = with_groups(network, groups, findings)
     if is_whole and findings.errors == errors:
         return network
-    return Outline("network", held if is_whole else None)
+    return Outline("network", held if is_whole and not groups else None)
 
 
 def mentions(body: Body) -> Iterator[Token]:
@@ -68,6 +73,8 @@ def mentions(body: Body) -> Iterator[Token]:
         if isinstance(item, syntax.Arcs):
             for group in item.groups:
                 yield from group
+        elif isinstance(item, syntax.Common):
+            yield from item.members
         else:
             yield item.name
             yield from item.parents

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from msbnlang.diagnostics import Diagnostic, Span, suggest
@@ -65,15 +65,6 @@ def check_subnets(program: Program, declared: dict[str, Token], known: Collectio
         help = "declare them, as in `subnet Turbine {Silt, Wear}`, or remove the block"
         findings.warning(hypertrees[0].keyword, "this hypertree has no subnets to bind", help)
     return subnets
-
-
-def restricted(sectioning: Sectioning, names: Collection[str]) -> Sectioning:
-    """The sectioning of a network that holds only some of the variables."""
-    kept = {s: tuple(v for v in held if v in names) for s, held in sectioning.subnets.items()}
-    kept = {subnet: held for subnet, held in kept.items() if held}
-    links = tuple(link for link in sectioning.hyperlinks if link[0] in kept and link[1] in kept)
-    is_tree = len(links) == len(kept) - 1
-    return derive_hypertree(replace(sectioning, subnets=kept, hyperlinks=links if is_tree else ()))
 
 
 def _members(subnet: syntax.Subnet, known: Collection[str], findings: Findings) -> list[Token]:

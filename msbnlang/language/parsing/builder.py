@@ -61,6 +61,19 @@ class Builder:
         keyword, name, _bar, parents, *_equals, body = children
         return syntax.Cpt(keyword, name, parents or [], body)
 
+    def common(self, children: Children) -> syntax.Common:
+        return syntax.Common(children[0], *children)
+
+    def network_block(self, children: Children) -> Block[Any]:
+        joined: Children = []
+        for child in children:
+            match joined[-1] if isinstance(child, syntax.Common) else None:
+                case syntax.Arcs([[keyword]], [], None) if keyword.spelling == "common":
+                    joined[-1] = child._replace(keyword=keyword)
+                case _:
+                    joined.append(child)
+        return self.step_block(joined)
+
     def row(self, children: Children) -> syntax.Row:
         return syntax.Row(children[:-1], children[-1])
 
@@ -135,5 +148,5 @@ class Builder:
         return Block(items, broken, (children[0], children[-1]))
 
     entry = setting
-    name_set = state_set = names
-    hypertree_block = network_block = row_block = expert_block = constraint_block = step_block
+    name_set = state_set = origins = names
+    hypertree_block = row_block = expert_block = constraint_block = step_block

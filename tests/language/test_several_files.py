@@ -1,0 +1,34 @@
+"""One network from several files."""
+
+import pytest
+
+import msbnlang
+from msbnlang.language.checker import analyse
+from msbnlang.language.workspace import Workspace
+
+TREE = """<opsa-mef><define-fault-tree name="f"><define-gate name="Top">
+<or><basic-event name="A"/><basic-event name="B"/></or>
+</define-gate></define-fault-tree></opsa-mef>"""
+
+
+def chances(a):
+    event = '<define-basic-event name="{}"><float value="{}"/></define-basic-event>'.format
+    return f"<opsa-mef><model-data>{event('A', a)}{event('B', 0.5)}</model-data></opsa-mef>"
+
+
+def test_a_change_in_any_file_is_seen(write):
+    files = [write("tree.xml", TREE), write("data.xml", chances(0.5))]
+    spec, workspace = write("s.msbn", 'network n from "tree.xml", "data.xml"'), Workspace()
+    assert analyse(spec, workspace).spec.inputs[1:] == tuple(files)
+    write("data.xml", chances(0.25))
+    for network in (analyse(spec, workspace).named["n"], msbnlang.read(*files)):
+        assert max(msbnlang.query(network).marginals["Top"].values()) == pytest.approx(0.625)
+
+
+@pytest.mark.parametrize(
+    ("second", "said"),
+    [("absent.xml", "no file"), ("tree.xml", "twice"), ("spec.msbn", "as one network")],
+)
+def test_mistakes(refusal, write, second, said):
+    write("tree.xml", TREE)
+    assert said in refusal(f'network n from "tree.xml", "{second}"').message
