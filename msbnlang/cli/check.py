@@ -13,7 +13,7 @@ from msbnlang.cli.terminal import show
 from msbnlang.diagnostics import Diagnostic, Span, counted
 
 
-class Style(StrEnum):
+class CheckStyle(StrEnum):
     TEXT = "text"
     JSON = "json"
 
@@ -21,8 +21,8 @@ class Style(StrEnum):
 def check(
     specs: Annotated[list[Path], typer.Argument(metavar="SPEC...", help="The .msbn files.")],
     style: Annotated[
-        Style, typer.Option("--format", help="json goes to standard output, for other tools.")
-    ] = Style.TEXT,
+        CheckStyle, typer.Option("--format", help="json goes to standard output, for other tools.")
+    ] = CheckStyle.TEXT,
 ) -> None:
     """Report every error and warning, running nothing."""
     from msbnlang import language
@@ -30,7 +30,7 @@ def check(
     # A file that several specs import is reported once.
     found = list(dict.fromkeys(d for spec in specs for d in language.load(spec).diagnostics))
     errors = sum(diagnostic.severity == "error" for diagnostic in found)
-    if style is Style.JSON:
+    if style is CheckStyle.JSON:
         listed = [_as_json(diagnostic) for diagnostic in found]
         document = {"format": "msbn/1", "kind": "check", "name": specs[0].stem}
         typer.echo(json.dumps(document | {"diagnostics": listed}, indent=2))

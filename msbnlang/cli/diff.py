@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _COLOURS = {"added": "green", "removed": "red", "reversed": "magenta", "changed": "yellow"}
 
 
-class Style(StrEnum):
+class DiffStyle(StrEnum):
     TEXT = "text"
     JSON = "json"
     DOT = "dot"
@@ -37,8 +37,8 @@ def diff(
         ),
     ],
     style: Annotated[
-        Style, typer.Option("--format", help="dot, svg and png draw it.")
-    ] = Style.TEXT,
+        DiffStyle, typer.Option("--format", help="dot, svg and png draw it.")
+    ] = DiffStyle.TEXT,
     exit_code: Annotated[
         bool, typer.Option("--exit-code", help="Exit with 1 if anything changed.")
     ] = False,
@@ -55,21 +55,23 @@ def diff(
         raise typer.BadParameter("give two versions to compare")
 
 
-def _compare(versions: list[str], style: Style) -> bool:
+def _compare(versions: list[str], style: DiffStyle) -> bool:
     from msbnlang.language.diff import compare, diagram, report, revisions
 
     old, new = map(revisions.read_argument, versions)
     changes = compare(old, new)
-    if style is Style.TEXT:
+    if style is DiffStyle.TEXT:
         _print(changes, to_git=False)
-    elif style is Style.JSON:
+    elif style is DiffStyle.JSON:
         typer.echo(json.dumps(report.as_document(changes, Path(versions[1]).stem), indent=2))
-    elif style is Style.DOT:
+    elif style is DiffStyle.DOT:
         typer.echo(diagram.as_dot(old, new, changes).encode(), nl=False)
     else:
         from msbnlang.formats.drawing.graphviz import picture
 
-        drawn = picture(diagram.as_dot(old, new, changes), "svg" if style is Style.SVG else "png")
+        drawn = picture(
+            diagram.as_dot(old, new, changes), "svg" if style is DiffStyle.SVG else "png"
+        )
         typer.echo(drawn, nl=False)
     return bool(changes)
 

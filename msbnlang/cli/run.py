@@ -16,7 +16,7 @@ from msbnlang.files import write_atomically
 
 if TYPE_CHECKING:
     from msbnlang.language.spec import Spec
-    from msbnlang.runner.memory import Memory
+    from msbnlang.runner.cache import ResultCache
     from msbnlang.settings.step import Arguments, PlannedStep
 
 
@@ -42,23 +42,21 @@ def run(
     with progress.reporting_to(Bars()), workers(jobs, scheduler):
         if watch:
             from msbnlang.cli.watch import on_each_save
-            from msbnlang.runner.memory import Memory
+            from msbnlang.runner.cache import ResultCache
 
-            memory = Memory()
-            on_each_save(spec, lambda loaded: _run_once(loaded, out, memory))
+            cache = ResultCache()
+            on_each_save(spec, lambda loaded: _run_once(loaded, out, cache))
         else:
             _run_once(language.load(spec), out, None)
 
 
-def _run_once(spec: Spec, out: Path | None, memory: Memory | None) -> None:
+def _run_once(spec: Spec, out: Path | None, cache: ResultCache | None) -> None:
     from msbnlang.runner.compute import compute, perform_step, require_valid
     from msbnlang.runner.emit import output_folder, render_emits
 
     def perform(planned: PlannedStep, arguments: Arguments) -> Any:
         result, is_new = (
-            memory.perform(planned, arguments)
-            if memory
-            else (perform_step(planned, arguments), True)
+            cache.perform(planned, arguments) if cache else (perform_step(planned, arguments), True)
         )
         if lines := list(planned.step.summary(result)):
             typer.secho(printable(f"{planned.step.name} {planned.name}"), bold=True)

@@ -21,14 +21,14 @@ from msbnlang.model.variable import Variable
 
 
 @dataclass(frozen=True)
-class Structure:
+class RandomStructure:
     """A hypertree MSDAG over variables numbered from 0, and the forest that it compiles to."""
 
     forest: Forest
     parents: Mapping[int, Sequence[int]]
 
 
-def generate_structure(parameters: Parameters, seed: int) -> Structure:
+def generate_structure(parameters: Parameters, seed: int) -> RandomStructure:
     """Algorithm 1. No decision is ever undone, and no result is thrown away."""
     draws = first_draws(parameters, seed)
     # 1. Create a hypertree topology.
@@ -40,7 +40,7 @@ def generate_structure(parameters: Parameters, seed: int) -> Structure:
     # 4. Convert each junction tree to a chordal graph.
     chordal = chordal_graph(node.junction_tree for node in forest.hypernodes)
     # 5. Convert each chordal graph to a DAG.
-    return Structure(forest, Orientation(chordal, forest).direct_hnodes())
+    return RandomStructure(forest, Orientation(chordal, forest).direct_hnodes())
 
 
 def generate_network(parameters: Parameters, concentration: float, seed: int) -> Network:

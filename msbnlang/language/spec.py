@@ -12,7 +12,7 @@ from msbnlang.settings.step import PlannedStep
 
 
 @dataclass(frozen=True)
-class Emit:
+class PlannedEmit:
     name: Word
     formats: tuple[Word, ...]
 
@@ -24,7 +24,7 @@ class Spec:
     declarations: Declarations
     steps: tuple[PlannedStep, ...]
     """Each after the steps that it uses."""
-    emits: tuple[Emit, ...]
+    emits: tuple[PlannedEmit, ...]
     inputs: tuple[Path, ...]
     """The spec, then every file that it or its imports name, whether or not it could be read."""
     diagnostics: tuple[Diagnostic, ...]

@@ -42,7 +42,7 @@ def read_declarations(path: Path, workspace: Workspace) -> tuple[Program, Declar
 
 
 def declared_network(path: Path, workspace: Workspace) -> tuple[Network | None, Program]:
-    """The one network that a spec declares, or None with the reason among its findings."""
+    """The one network that a spec declares, or None with the reason among its diagnostics."""
     program, declared = read_declarations(path, workspace)
     return _only_network(program, declared, Span(Source(path))), program
 
@@ -74,8 +74,8 @@ class _Reading:
                 declared = self._declared(inner, other, importers)
                 self.networks[key] = _only_network(inner, declared, written.span)
                 program.inputs += inner.inputs
-                for diagnostic in inner.findings.diagnostics:
-                    program.findings.add(diagnostic)
+                for diagnostic in inner.reporter.diagnostics:
+                    program.reporter.add(diagnostic)
             return self.networks[key]
 
         return check_declarations(program, network_of_spec)
@@ -83,7 +83,7 @@ class _Reading:
 
 def _only_network(program: Program, declared: Declared, at: Span) -> Network | None:
     networks, name = declared.declarations.networks, next(iter(program.documents)).name
-    if program.findings.errors:
+    if program.reporter.errors:
         return None
     if len(networks) == 1:
         (network,) = networks.values()
@@ -92,9 +92,9 @@ def _only_network(program: Program, declared: Declared, at: Span) -> Network | N
         )
     if not networks:
         help = "write a `network` in it; for a step's result, `emit NAME as msbn` and use that"
-        program.findings.error(at, f"`{name}` declares no network", help)
+        program.reporter.error(at, f"`{name}` declares no network", help)
     else:
         message = f"`{name}` declares several networks: {listing(networks)}"
         help = "`import` it and use one by name, or `emit` the one that you want"
-        program.findings.error(at, message, help)
+        program.reporter.error(at, message, help)
     return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msbnlang import limits
 from msbnlang.diagnostics import Span
 from msbnlang.language import syntax
-from msbnlang.language.checker.findings import Findings, show_cycle
+from msbnlang.language.checker.reporter import Reporter, show_cycle
 from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
 from msbnlang.model.graph import find_cycle
@@ -47,7 +47,7 @@ def names_in(statements: Iterable[syntax.Arcs]) -> Iterator[Token]:
 
 def written_arcs(
     statements: Sequence[syntax.Arcs],
-    findings: Findings,
+    reporter: Reporter,
     *,
     tolerated: bool = False,
     starts: bool = False,
@@ -56,26 +56,26 @@ def written_arcs(
 
     With `starts`, arcs among earlier copies may describe the state before the first step.
     """
-    report = findings.warning if tolerated else findings.error
+    report = reporter.warning if tolerated else reporter.error
     count = 0
     for statement in statements:
         if ambiguous := [group for group in statement.groups[1:-1] if len(group) > 1]:
             message = "this comma could part two arcs, or list variables in the middle of a chain"
             help = "arcs need no comma between them; write a fork as `A -> B, C  B, C -> D`"
-            findings.error(ambiguous[0][0].through(ambiguous[0][-1]), message, help)
+            reporter.error(ambiguous[0][0].through(ambiguous[0][-1]), message, help)
             continue
         for arrow, (parents, children) in zip(
             statement.arrows, pairwise(statement.groups), strict=True
         ):
             count += len(parents) * len(children)
             if count > limits.WRITTEN_ARCS.most:
-                with findings.catching(arrow):
+                with reporter.catching(arrow):
                     limits.WRITTEN_ARCS.enforce(count, "this block")
                 return
             for parent, child in product(parents, children):
                 written = WrittenArc(parent, child, arrow == "-/>", statement.weight)
                 if child.type == "LAGGED" and not (starts and parent.type == "LAGGED"):
-                    refuse_earlier_effect(written, findings)
+                    refuse_earlier_effect(written, reporter)
                 elif parent != child:
                     yield written
                 else:
@@ -84,7 +84,7 @@ def written_arcs(
                     report(written, f"the arc {written} is a cycle by itself", help)
 
 
-def refuse_earlier_effect(written: WrittenArc, findings: Findings) -> None:
+def refuse_earlier_effect(written: WrittenArc, reporter: Reporter) -> None:
     (cause, cause_lag), (effect, effect_lag) = map(split_lag, written.arc)
     if cause_lag < effect_lag:
         message = f"the arc {written} runs backwards in time"
@@ -93,24 +93,24 @@ def refuse_earlier_effect(written: WrittenArc, findings: Findings) -> None:
         message = f"the arc {written} ends at an earlier step"
         help = f"write `{lagged_name(cause, cause_lag - effect_lag)} -> {effect}`"
         help += ", which holds at every step"
-    findings.error(written, message, help)
+    reporter.error(written, message, help)
 
 
-def refuse_opinions(statements: Iterable[syntax.Arcs], instead: str, findings: Findings) -> None:
+def refuse_opinions(statements: Iterable[syntax.Arcs], instead: str, reporter: Reporter) -> None:
     """`-/>` and `weight` belong to experts."""
     for statement in statements:
         if statement.weight:
-            findings.error(statement.weight, "only an expert's arcs have a weight", "remove it")
+            reporter.error(statement.weight, "only an expert's arcs have a weight", "remove it")
         for arrow in statement.arrows:
             if arrow == "-/>":
-                findings.error(arrow, "only an expert can write `-/>`", instead)
+                reporter.error(arrow, "only an expert can write `-/>`", instead)
 
 
-def refuse_bare_names(statements: Iterable[syntax.Arcs], findings: Findings) -> None:
+def refuse_bare_names(statements: Iterable[syntax.Arcs], reporter: Reporter) -> None:
     for statement in statements:
         name = statement.groups[0][0]
-        if not statement.arrows and not findings.excuses(name):
-            findings.error(name, f"`{name}` is not an arc", "write `Cause -> Effect`")
+        if not statement.arrows and not reporter.excuses(name):
+            reporter.error(name, f"`{name}` is not an arc", "write `Cause -> Effect`")
 
 
 def cycles(arcs: Iterable[Arc]) -> Iterator[list[Arc]]:
@@ -127,7 +127,7 @@ def cycles(arcs: Iterable[Arc]) -> Iterator[list[Arc]]:
 
 
 def report_cycles(
-    arcs: Mapping[Arc, WrittenArc], whose: str, findings: Findings, *, tolerated: bool = False
+    arcs: Mapping[Arc, WrittenArc], whose: str, reporter: Reporter, *, tolerated: bool = False
 ) -> bool:
     """Points at the arc of each cycle that was written last. Says whether there was any."""
     found = list(cycles(arcs))
@@ -138,7 +138,7 @@ def report_cycles(
         message = f"{whose} form a cycle: {show_cycle(cycle[after:] + cycle[:after])}"
         related = [(arcs[arc].span, f"{arcs[arc]} is here") for arc in others[:_MOST_NOTES]]
         if tolerated:
-            findings.warning(arcs[last], message, TOLERATED_CYCLE, related)
+            reporter.warning(arcs[last], message, TOLERATED_CYCLE, related)
         else:
-            findings.error(arcs[last], message, "remove or reverse one of these arcs", related)
+            reporter.error(arcs[last], message, "remove or reverse one of these arcs", related)
     return bool(found)

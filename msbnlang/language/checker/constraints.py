@@ -8,7 +8,7 @@ from msbnlang.diagnostics import listing
 from msbnlang.language import syntax
 from msbnlang.language.checker import arcs
 from msbnlang.language.checker.arcs import WrittenArc
-from msbnlang.language.checker.findings import Findings
+from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.subnets import Subnets
 from msbnlang.language.checker.variables import unknown_variable
 from msbnlang.language.syntax import Token
@@ -25,7 +25,7 @@ def check_constraints(
     blocks: Sequence[syntax.Constraints],
     known: dict[str, Variable],
     subnets: Subnets,
-    findings: Findings,
+    reporter: Reporter,
 ) -> Constraints:
     items = [item for block in blocks for item in block.body.items]
     rules = [item for item in items if isinstance(item, syntax.Rule)]
@@ -34,29 +34,29 @@ def check_constraints(
     tiered = [name for line in lines for tier in line for name in tier]
     for name in (*arcs.names_in(statements), *tiered) if known else ():
         if name not in known:
-            unknown_variable(name, known, findings)
-    arcs.refuse_opinions(statements, "write `forbid A -> B`", findings)
-    arcs.refuse_bare_names(statements, findings)
+            unknown_variable(name, known, reporter)
+    arcs.refuse_opinions(statements, "write `forbid A -> B`", reporter)
+    arcs.refuse_bare_names(statements, reporter)
 
-    required, forbidden = (_arcs(rules, keyword, findings) for keyword in ("require", "forbid"))
+    required, forbidden = (_arcs(rules, keyword, reporter) for keyword in ("require", "forbid"))
     for arc in (arc for arc in forbidden if arc in required):
         message = f"the arc {forbidden[arc]} is both required and forbidden"
-        findings.error(
+        reporter.error(
             forbidden[arc], message, "remove one", [(required[arc].span, "required here")]
         )
-    if not arcs.report_cycles(required, "the required arcs", findings) and subnets.sound:
-        _check_against_subnets(required, subnets, findings)
-    _check_tiers(lines, required, findings)
+    if not arcs.report_cycles(required, "the required arcs", reporter) and subnets.sound:
+        _check_against_subnets(required, subnets, reporter)
+    _check_tiers(lines, required, reporter)
     tiers = tuple(tuple(tuple(map(str, tier)) for tier in line) for line in lines)
     return Constraints(tuple(required), tuple(forbidden), tiers)
 
 
-def _arcs(rules: list[syntax.Rule], keyword: str, findings: Findings) -> Written:
+def _arcs(rules: list[syntax.Rule], keyword: str, reporter: Reporter) -> Written:
     statements = [rule.arcs for rule in rules if rule.keyword == keyword]
-    return {each.arc: each for each in arcs.written_arcs(statements, findings)}
+    return {each.arc: each for each in arcs.written_arcs(statements, reporter)}
 
 
-def _check_against_subnets(required: Written, subnets: Subnets, findings: Findings) -> None:
+def _check_against_subnets(required: Written, subnets: Subnets, reporter: Reporter) -> None:
     """No legal MSBN can have the required arcs unless they are one themselves."""
     holders = subnets.sectioning.holders
     parents: dict[str, list[str]] = {}
@@ -73,31 +73,31 @@ def _check_against_subnets(required: Written, subnets: Subnets, findings: Findin
     nodes = {name: Node(variables[name], tuple(above)) for name, above in parents.items()}
     for fault in check_network(Network(nodes, subnets.sectioning.with_lags(variables))):
         if fault.severity == "error":
-            subnets.report(fault, required[fault.arcs[0]].span, findings)
+            subnets.report(fault, required[fault.arcs[0]].span, reporter)
 
 
-def _check_tiers(lines: list[list[list[Token]]], required: Written, findings: Findings) -> None:
+def _check_tiers(lines: list[list[list[Token]]], required: Written, reporter: Reporter) -> None:
     ranks: dict[str, dict[int, tuple[int, Token]]] = {}
-    errors = findings.errors
+    errors = reporter.errors
     for number, line in enumerate(lines):
-        findings.distinct([name for tier in line for name in tier], "these tiers")
+        reporter.distinct([name for tier in line for name in tier], "these tiers")
         for rank, tier in enumerate(line):
             for name in tier:
                 ranks.setdefault(name, {}).setdefault(number, (rank, name))
-    if len(lines) > 1 and findings.errors == errors:
-        _check_lines_agree(lines, ranks, findings)
+    if len(lines) > 1 and reporter.errors == errors:
+        _check_lines_agree(lines, ranks, reporter)
     for (parent, child), written in required.items():
         for number, (rank, place) in ranks.get(parent, {}).items():
             if rank > ranks.get(child, {}).get(number, (rank,))[0]:
                 message = f"{written} is required, but the tiers put `{child}` before `{parent}`"
                 help = "arcs run from earlier tiers to later ones: reverse it, or change the tiers"
-                findings.error(written, message, help, [(place, f"the tier of `{parent}`")])
+                reporter.error(written, message, help, [(place, f"the tier of `{parent}`")])
 
 
 def _check_lines_agree(
     lines: list[list[list[Token]]],
     ranks: dict[str, dict[int, tuple[int, Token]]],
-    findings: Findings,
+    reporter: Reporter,
 ) -> None:
     # A node for each `<` keeps the graph linear in the size of the tiers. No name holds a NUL.
     order: list[Arc] = []
@@ -110,4 +110,4 @@ def _check_lines_agree(
         first, *others = (place for _, place in ranks[names[0]].values())
         message = f"the tiers contradict each other about the order of {listing(names)}"
         related = [(first, f"`{first}` is placed here too")] * bool(others)
-        findings.error([first, *others][-1], message, "change one of the lines", related)
+        reporter.error([first, *others][-1], message, "change one of the lines", related)

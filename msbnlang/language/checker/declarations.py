@@ -40,18 +40,18 @@ class Declared:
 
 
 def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Declared:
-    findings, files = program.findings, _Files(program, network_of_spec)
+    reporter, files = program.reporter, _Files(program, network_of_spec)
     places: dict[str, Token] = {}
     for statement in program.statements:
         if isinstance(statement, syntax.Network | syntax.Expert | syntax.Step):
-            findings.declare(statement.name, "name", places)
+            reporter.declare(statement.name, "name", places)
 
     variables, declared = check_variables(program)
     written = [each for each in program.each(syntax.Network) if each.name]
     read = {id(n): files.network(*n.body) for n in written if isinstance(n.body, list)}
     known = _known_variables(variables, list(read.values()))
     if None in read.values() and not declared:
-        findings.incomplete = True
+        reporter.incomplete = True
     # With no `var`, a step may bring any variable, so beliefs cannot be held to those known now.
     sources = (s for s in program.each(syntax.Step) if s.path or s.keyword == "generate")
     expected = AtAnyLag(known if declared or not any(sources) else {})
@@ -64,7 +64,7 @@ def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Decl
     named: dict[str, Any] = {}
     for network in written:
         if isinstance(network.body, syntax.Block):
-            result = check_written_network(network.name, network.body, known, subnets, findings)
+            result = check_written_network(network.name, network.body, known, subnets, reporter)
         elif found := read[id(network)]:
             result = replace(found, name=str(network.name))
         else:
@@ -72,12 +72,12 @@ def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Decl
         named.setdefault(str(network.name), result)
     for expert in program.each(syntax.Expert):
         if isinstance(expert.body, syntax.Block):
-            beliefs = check_beliefs(expert.name, expert.body, expected, findings)
+            beliefs = check_beliefs(expert.name, expert.body, expected, reporter)
         else:
             name = str(expert.name)
             beliefs = files.expert(expert.body, name, expected) or Expert(name)
-            warn_of_cycles(beliefs, expert.body, findings)
-        named.setdefault(beliefs.name, with_options(beliefs, expert, expected, subnets, findings))
+            warn_of_cycles(beliefs, expert.body, reporter)
+        named.setdefault(beliefs.name, with_options(beliefs, expert, expected, subnets, reporter))
 
     declarations = Declarations(
         *_model(program),
@@ -85,7 +85,7 @@ def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Decl
         subnets.sectioning,
         {name: each for name, each in named.items() if isinstance(each, Network)},
         {name: each for name, each in named.items() if isinstance(each, Expert)},
-        check_constraints(program.each(syntax.Constraints), expected, subnets, findings),
+        check_constraints(program.each(syntax.Constraints), expected, subnets, reporter),
     )
     return Declared(declarations, named, places)
 
@@ -111,7 +111,7 @@ def _model(program: Program) -> tuple[str, str]:
         own = [each for each in document.statements if isinstance(each, syntax.Model)]
         for repeat in own[1:]:
             related = [(own[0].name, "the first is here")]
-            program.findings.error(repeat.name, "a file has one `model`", "remove one", related)
+            program.reporter.error(repeat.name, "a file has one `model`", "remove one", related)
         models += own
     return (str(models[0].name), str(models[0].description or "")) if models else ("", "")
 
@@ -126,10 +126,10 @@ class _Files:
     def network(self, written: Token, *others: Token) -> Network | None:
         if extension(named_path(written)) == "msbn" and not others:
             return self.network_of_spec(written)
-        findings, paths = self.program.findings, []
+        reporter, paths = self.program.reporter, []
         self.program.inputs += map(named_path, (written, *others))
-        for other in findings.distinct([written, *others], "these files")[1:]:
-            with findings.catching(other):
+        for other in reporter.distinct([written, *others], "these files")[1:]:
+            with reporter.catching(other):
                 paths.append(self.program.workspace.require(other))
         if len(paths) < len(others):
             return None
@@ -144,20 +144,20 @@ class _Files:
             )
         if (network := self.network(written)) is None:
             return None
-        findings = self.program.findings
+        reporter = self.program.reporter
         arcs = [arc for arc in network.arcs if not network.variables[arc[1]].lag]
         mentioned = dict.fromkeys(end for arc in arcs for end in arc)
-        strangers = [end for end in mentioned if end not in known and not findings.excuses(end)]
+        strangers = [end for end in mentioned if end not in known and not reporter.excuses(end)]
         if known and strangers:
             message = f"`{written}` has arcs at unknown variables: {listing(strangers)}"
-            findings.error(written, message, findings.suggestion(strangers[0], known, "variables"))
+            reporter.error(written, message, reporter.suggestion(strangers[0], known, "variables"))
         return Expert(name, dict.fromkeys(arcs, 1.0))
 
     def _read(
         self, written: Token, read: Callable[[Path], Read], purpose: str, given: object = None
     ) -> Read | None:
         self.program.inputs.append(named_path(written))
-        with self.program.findings.catching(written):
+        with self.program.reporter.catching(written):
             workspace = self.program.workspace
             return workspace.read(
                 workspace.require(written), read, purpose, given, self.program.inputs

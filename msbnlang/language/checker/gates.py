@@ -10,7 +10,7 @@ import numpy as np
 
 from msbnlang.diagnostics import counted, listing
 from msbnlang.language import syntax
-from msbnlang.language.checker.findings import Findings
+from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
 from msbnlang.model.answer import declared_state
@@ -46,14 +46,14 @@ _ELSEWHERE = {
 """Gates of other tools."""
 
 
-def is_known(gate: syntax.Gate, findings: Findings) -> bool:
+def is_known(gate: syntax.Gate, reporter: Reporter) -> bool:
     """A near name is not offered, since `and` for `pand` would give a wrong answer."""
     if gate.kind in GATES:
         return True
     letters = _letters(gate.kind)
     meant = [f"did you mean `{kind}`?" for kind in GATES if _letters(kind) == letters]
     help = _ELSEWHERE.get(gate.kind.lower()) or [*meant, f"the gates are {listing(GATES)}"][0]
-    findings.error(gate.kind, f"unknown gate `{gate.kind}`", help)
+    reporter.error(gate.kind, f"unknown gate `{gate.kind}`", help)
     return False
 
 
@@ -79,20 +79,20 @@ def _is_parameter(gate: syntax.Gate, argument: syntax.Argument) -> bool:
 
 
 def check_gate(
-    name: Token, written: syntax.Gate, variables: Mapping[str, Variable], findings: Findings
+    name: Token, written: syntax.Gate, variables: Mapping[str, Variable], reporter: Reporter
 ) -> Gate | None:
-    errors = findings.errors
-    check = _GateCheck(name, written, variables, findings)
+    errors = reporter.errors
+    check = _GateCheck(name, written, variables, reporter)
     on, inputs = check.own_state(), check.inputs()
     gate = Gate(check.kind, on, inputs, check.count(), **check.parameters(on))
-    return gate if findings.errors == errors else None
+    return gate if reporter.errors == errors else None
 
 
 class _GateCheck:
     def __init__(
-        self, name: Token, gate: syntax.Gate, variables: Mapping[str, Variable], findings: Findings
+        self, name: Token, gate: syntax.Gate, variables: Mapping[str, Variable], reporter: Reporter
     ) -> None:
-        self.name, self.gate, self.variables, self.findings = name, gate, variables, findings
+        self.name, self.gate, self.variables, self.reporter = name, gate, variables, reporter
         self.kind, self.states = cast(GateKind, str(gate.kind)), variables[name].states
 
     def own_state(self) -> str:
@@ -102,12 +102,12 @@ class _GateCheck:
             return self._on(name, self.gate.on, example)
         if self.kind != "logistic" or len(states) < 2:
             message = f"a gate has two states, but `{name}` has {len(states)}"
-            self.findings.error(name, message, "write its table as rows")
+            self.reporter.error(name, message, "write its table as rows")
             return ""
         on = states[-1] if self.gate.on is None else self._on(name, self.gate.on, example)
         if on in states[1:-1]:
             message = f"the factors raise the odds towards one end, and `{on}` is in the middle"
-            self.findings.error(self.gate.on, message, f"name `{states[0]}` or `{states[-1]}`")
+            self.reporter.error(self.gate.on, message, f"name `{states[0]}` or `{states[-1]}`")
         return on
 
     def inputs(self) -> tuple[GateInput, ...]:
@@ -118,9 +118,9 @@ class _GateCheck:
             conditions = [self._condition(*each) for each in argument.conditions]
             if len(conditions) > 1 and self.kind != "logistic":
                 self._misuse(name, f"`{self.kind}` takes its inputs one at a time")
-            self.findings.distinct([each.name for each in argument.conditions], "these brackets")
+            self.reporter.distinct([each.name for each in argument.conditions], "these brackets")
             if (key := frozenset(conditions)) in inputs and all(state for _, state in conditions):
-                self.findings.error(name, f"`{name}` stands twice in this gate", "remove one")
+                self.reporter.error(name, f"`{name}` stands twice in this gate", "remove one")
             strength = self._strength(name, argument.value)
             inputs[key] = GateInput(*conditions[0], strength, tuple(conditions[1:]))
         if self.kind == "not" and len(written) != 1:
@@ -134,7 +134,7 @@ class _GateCheck:
         allowed = ("leak",) if self.kind == "noisy_or" else required
         written = [each for each in self.gate.arguments if _is_parameter(self.gate, each)]
         written = written[self._count() is not None :]
-        self.findings.distinct([each.conditions[0].name for each in written], "this gate")
+        self.reporter.distinct([each.conditions[0].name for each in written], "this gate")
         found: dict[str, Any] = {}
         for ((name, state), *others), value in written:
             if name not in allowed or state is not None or others or value is None:
@@ -146,7 +146,7 @@ class _GateCheck:
                 found[str(name)] = self._number(value, name)
             if name in ("leak", "base") and name in self.variables:
                 help = f'for the variable, write `"{name}"` in quotes'
-                self.findings.warning(name, f"this is the gate's {name}, not the variable", help)
+                self.reporter.warning(name, f"this is the gate's {name}, not the variable", help)
         if absent := [name for name in required if name not in found]:
             self._misuse(self.gate.kind, f"`{self.kind}` needs {listing(absent)}")
         return found
@@ -161,7 +161,7 @@ class _GateCheck:
             return int(float(count))
         elif most:
             message = f"`{count}` is out of range for a gate with {counted(most, 'input')}"
-            self.findings.error(count, message, f"write a whole number from 1 to {most}")
+            self.reporter.error(count, message, f"write a whole number from 1 to {most}")
         return 0
 
     def _count(self) -> Token | None:
@@ -190,15 +190,15 @@ class _GateCheck:
             return 0.0
         if what in ("factor", "shape", "scale") and not 0 < float(value) < math.inf:
             message = f"the {what} `{value}` is out of range"
-            self.findings.error(value, message, "write a number above 0")
+            self.reporter.error(value, message, "write a number above 0")
             return 0.0
         most = 1 if what in ("probability", "leak", "base") else math.inf
-        return self.findings.number(value, f"the {what}", most)
+        return self.reporter.number(value, f"the {what}", most)
 
     def _base(self, value: Token | syntax.List, on: str) -> tuple[float, ...]:
         """The chance of each state."""
         if isinstance(value, syntax.List):
-            at, chances = value.opening, numbers_in(value, self.findings)
+            at, chances = value.opening, numbers_in(value, self.reporter)
         else:
             at, chance = value, float(value)
             chances = [chance, 1 - chance][:: 1 if on == self.states[0] else -1]
@@ -206,14 +206,14 @@ class _GateCheck:
             return ()
         if len(chances) != len(self.states):
             help = f"write a list, with a chance for each of {listing(self.states)}"
-            self.findings.error(at, f"`{self.name}` has {len(self.states)} states", help)
+            self.reporter.error(at, f"`{self.name}` has {len(self.states)} states", help)
         elif min(chances) <= 0:
             help = "write chances above 0 and below 1: no factor moves a certainty"
-            self.findings.error(at, "the base is out of range", help)
+            self.reporter.error(at, "the base is out of range", help)
         else:
             checked, faults = checked_tables({"base": np.array([chances])})
             for _, _, reason in faults:
-                self.findings.error(at, f"the base {reason}", "it must be a distribution")
+                self.reporter.error(at, f"the base {reason}", "it must be a distribution")
             return tuple(checked["base"][0].tolist())
         return ()
 
@@ -221,15 +221,15 @@ class _GateCheck:
         """The state that counts as on; empty after an error."""
         variable = self.variables[name]
         if written is not None:
-            with self.findings.catching(written):
+            with self.reporter.catching(written):
                 return declared_state(variable, written)
         elif state := on_state(variable):
             return state
         else:
             message = f"it is not clear which of {listing(variable.states)} means `{name}` is on"
             help = f"name it, as in `{example}`; only one of {listing(ON_STATES)} goes unsaid"
-            self.findings.error(name, message, help)
+            self.reporter.error(name, message, help)
         return ""
 
     def _misuse(self, at: Token, message: str) -> None:
-        self.findings.error(at, message, f"write it like `{USAGE[self.kind]}`")
+        self.reporter.error(at, message, f"write it like `{USAGE[self.kind]}`")

@@ -6,35 +6,35 @@ from collections.abc import Iterable
 
 from msbnlang.diagnostics import listing
 from msbnlang.language import syntax
-from msbnlang.language.checker.findings import Findings
+from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.parsing.explain import EXAMPLES
 from msbnlang.model.common_causes import MODELS, with_common_cause
 from msbnlang.model.network import Network
 
 
-def with_groups(network: Network, groups: Iterable[syntax.Common], findings: Findings) -> Network:
+def with_groups(network: Network, groups: Iterable[syntax.Common], reporter: Reporter) -> Network:
     places: dict[str, syntax.Token] = {}
     for group in groups:
-        factors = _factors(group, findings)
-        if findings.declare(group.name, "group", places) and factors is not None:
+        factors = _factors(group, reporter)
+        if reporter.declare(group.name, "group", places) and factors is not None:
             name, members = str(group.name), list(map(str, group.members))
-            with findings.catching(group.name):
+            with reporter.catching(group.name):
                 network = with_common_cause(network, name, members, str(group.model.kind), factors)
     return network
 
 
-def _factors(group: syntax.Common, findings: Findings) -> list[float] | None:
+def _factors(group: syntax.Common, reporter: Reporter) -> list[float] | None:
     """None after an error."""
     model, help = group.model, f"write it like `{EXAMPLES['common']}`"
     if group.keyword is group.name:
-        findings.error(group.name, "a common-cause group begins with `common`", help)
+        reporter.error(group.name, "a common-cause group begins with `common`", help)
         return None
     if model.kind not in MODELS or model.on is not None:
         message = f"expected a model of common cause, but found `{model.on or model.kind}`"
-        findings.error(model.on or model.kind, message, f"the models are {listing(MODELS)}")
+        reporter.error(model.on or model.kind, message, f"the models are {listing(MODELS)}")
         return None
     for ((first, state), *others), value in model.arguments:
         if first.type != "NUMBER" or state is not None or others or value is not None:
-            findings.error(first, f"`{model.kind}` takes only numbers", help)
+            reporter.error(first, f"`{model.kind}` takes only numbers", help)
             return None
     return [float(argument.conditions[0].name) for argument in model.arguments]

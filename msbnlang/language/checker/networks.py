@@ -9,9 +9,9 @@ from msbnlang.diagnostics import listing
 from msbnlang.language import syntax
 from msbnlang.language.checker import arcs
 from msbnlang.language.checker.arcs import WrittenArc
-from msbnlang.language.checker.findings import Findings
 from msbnlang.language.checker.gates import GATES, check_gate, conditions_of, is_known
 from msbnlang.language.checker.groups import with_groups
+from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.subnets import Subnets
 from msbnlang.language.checker.tables import Tables
 from msbnlang.language.checker.variables import unknown_variable
@@ -27,27 +27,27 @@ Body = syntax.Block[syntax.Arcs | syntax.Cpt | syntax.Common]
 
 
 def check_written_network(
-    name: Token, body: Body, variables: dict[str, Variable], subnets: Subnets, findings: Findings
+    name: Token, body: Body, variables: dict[str, Variable], subnets: Subnets, reporter: Reporter
 ) -> Network | Outline:
     """After an error, only an outline, so that the steps that use it can still be checked."""
-    errors = findings.errors
+    errors = reporter.errors
     mentioned: dict[str, Token] = {}
     for mention in mentions(body):
         mentioned.setdefault(mention, mention)
     for stranger in (first for key, first in mentioned.items() if key not in variables):
-        unknown_variable(stranger, variables, findings)
+        unknown_variable(stranger, variables, reporter)
     held = _held(mentioned, variables)
     if not body.items and not body.broken:
-        findings.error(name, f"the network `{name}` is empty", "write its arcs, as in `A -> B`")
+        reporter.error(name, f"the network `{name}` is empty", "write its arcs, as in `A -> B`")
 
-    cpts = _cpts(body, findings)
-    written, parents = _structure(body, cpts, findings)
-    _check_starts(written, cpts, held, findings)
-    tables, gates = Tables(held, findings), dict[str, Gate | None]()
+    cpts = _cpts(body, reporter)
+    written, parents = _structure(body, cpts, reporter)
+    _check_starts(written, cpts, held, reporter)
+    tables, gates = Tables(held, reporter), dict[str, Gate | None]()
     for cpt in cpts:
-        if _has_states((cpt.name, *cpt.parents, *_parents_of(cpt)), held, findings):
+        if _has_states((cpt.name, *cpt.parents, *_parents_of(cpt)), held, reporter):
             if isinstance(cpt.body, syntax.Gate):
-                gates[cpt.name] = check_gate(cpt.name, cpt.body, held, findings)
+                gates[cpt.name] = check_gate(cpt.name, cpt.body, held, reporter)
             else:
                 tables.add(cpt)
     arrays = tables.arrays()
@@ -57,13 +57,13 @@ def check_written_network(
     }
     network = Network(nodes, name=str(name))
     is_whole = held.keys() >= mentioned.keys() and not _is_broken(body)
-    is_acyclic = not arcs.report_cycles(written, f"the arcs of `{name}`", findings)
+    is_acyclic = not arcs.report_cycles(written, f"the arcs of `{name}`", reporter)
     if is_whole and is_acyclic and subnets.sound and subnets.sectioning:
-        network = _sectioned(network, subnets, written, mentioned, findings)
+        network = _sectioned(network, subnets, written, mentioned, reporter)
     groups = [item for item in body.items if isinstance(item, syntax.Common)]
-    if is_whole and findings.errors == errors:
-        network = with_groups(network, groups, findings)
-    if is_whole and findings.errors == errors:
+    if is_whole and reporter.errors == errors:
+        network = with_groups(network, groups, reporter)
+    if is_whole and reporter.errors == errors:
         return network
     return Outline("network", held if is_whole and not groups else None)
 
@@ -96,23 +96,23 @@ def _check_starts(
     written: Mapping[Arc, WrittenArc],
     cpts: list[syntax.Cpt],
     held: Mapping[str, Variable],
-    findings: Findings,
+    reporter: Reporter,
 ) -> None:
     """An earlier copy has parents only in a table of the start, among other earlier copies."""
     copies, tabled = {name for name in held if held[name].lag}, {cpt.name for cpt in cpts}
     for (parent, child), arc in written.items():
         if child in copies and not (parent in copies and child in tabled):
-            arcs.refuse_earlier_effect(arc, findings)
+            arcs.refuse_earlier_effect(arc, reporter)
 
 
-def _has_states(family: Sequence[Token], held: Mapping[str, Variable], findings: Findings) -> bool:
+def _has_states(family: Sequence[Token], held: Mapping[str, Variable], reporter: Reporter) -> bool:
     for member in family:
         if member not in held:
             return False
         if held[member].measured:
             message = f"`{member}` is `measured`, so it has no states until they are learned"
             help = "write only its arcs, or declare its states: `{low, high} cuts [70]`"
-            findings.error(member, message, help)
+            reporter.error(member, message, help)
             return False
     return True
 
@@ -130,41 +130,41 @@ def _parents_of(cpt: syntax.Cpt) -> Sequence[Token]:
     return cpt.parents
 
 
-def _cpts(body: Body, findings: Findings) -> list[syntax.Cpt]:
+def _cpts(body: Body, reporter: Reporter) -> list[syntax.Cpt]:
     places: dict[str, Token] = {}
     cpts = []
     for cpt in (item for item in body.items if isinstance(item, syntax.Cpt)):
-        if not findings.declare(cpt.name, "table of", places):
+        if not reporter.declare(cpt.name, "table of", places):
             continue
-        if isinstance(cpt.body, syntax.Gate) and not is_known(cpt.body, findings):
+        if isinstance(cpt.body, syntax.Gate) and not is_known(cpt.body, reporter):
             continue
         if cpt.parents and set(cpt.parents) != set(_parents_of(cpt)):
             help = "a gate's inputs are its parents: remove `|` and the names after it"
-            findings.error(cpt.parents[0], "these are not the inputs of the gate", help)
-        if len(findings.distinct(cpt.parents, "these parents")) == len(cpt.parents):
+            reporter.error(cpt.parents[0], "these are not the inputs of the gate", help)
+        if len(reporter.distinct(cpt.parents, "these parents")) == len(cpt.parents):
             cpts.append(cpt)
     return cpts
 
 
 def _structure(
-    body: Body, cpts: list[syntax.Cpt], findings: Findings
+    body: Body, cpts: list[syntax.Cpt], reporter: Reporter
 ) -> tuple[dict[Arc, WrittenArc], dict[str, list[str]]]:
     """Where each arc is written or implied, and each variable's parents in order."""
     statements = [item for item in body.items if isinstance(item, syntax.Arcs)]
-    arcs.refuse_opinions(statements, "a network has just the arcs written: leave it out", findings)
+    arcs.refuse_opinions(statements, "a network has just the arcs written: leave it out", reporter)
     written: dict[Arc, WrittenArc] = {}
     parents: dict[str, list[str]] = {}
-    for each in arcs.written_arcs(statements, findings, starts=True):
+    for each in arcs.written_arcs(statements, reporter, starts=True):
         if written.setdefault(arc := each.arc, each) is each:
             parents.setdefault(arc[1], []).append(arc[0])
         else:
             related = [(written[arc].span, "first written here")]
-            findings.warning(each, f"the arc {each} is written twice", "remove one", related)
+            reporter.warning(each, f"the arc {each} is written twice", "remove one", related)
     for cpt in cpts:
         child = str(cpt.name)
         listed = {str(parent): parent for parent in _parents_of(cpt)}
         if left_out := [parent for parent in parents.get(child, ()) if parent not in listed]:
-            _report_left_out(cpt, left_out, written[left_out[0], child], findings)
+            _report_left_out(cpt, left_out, written[left_out[0], child], reporter)
         for parent, place in listed.items():
             if (parent, child) not in written:
                 written[parent, child] = WrittenArc(place, cpt.name)
@@ -173,14 +173,14 @@ def _structure(
 
 
 def _report_left_out(
-    cpt: syntax.Cpt, left_out: list[str], first: WrittenArc, findings: Findings
+    cpt: syntax.Cpt, left_out: list[str], first: WrittenArc, reporter: Reporter
 ) -> None:
     is_gate = isinstance(cpt.body, syntax.Gate)
     what = f"the {'gate' if is_gate else 'table'} of `{cpt.name}`"
     message = f"{what} leaves out its parent{'s' * (len(left_out) > 1)} {listing(left_out)}"
     where = "among the gate's inputs" if is_gate else "after `|`, with a row for each state"
     help = f"name every parent {where}, or remove the arc"
-    findings.error(cpt.name, message, help, [(first.span, f"{first} is here")])
+    reporter.error(cpt.name, message, help, [(first.span, f"{first} is here")])
 
 
 def _first_mention(name: str, mentioned: Mapping[str, Token]) -> Token:
@@ -192,7 +192,7 @@ def _sectioned(
     subnets: Subnets,
     written: Mapping[Arc, WrittenArc],
     mentioned: Mapping[str, Token],
-    findings: Findings,
+    reporter: Reporter,
 ) -> Network:
     whole = subnets.sectioning.with_lags(network.variables)
     if not any(name in whole.holders for name in network.nodes):
@@ -201,7 +201,7 @@ def _sectioned(
     is_sketch = len(network.nodes) < len(whole.holders) and bool(network.missing_tables)
     for fault in check_network(replace(network, sectioning=whole)):
         if fault.arcs:
-            subnets.report(fault, written[fault.arcs[0]].span, findings)
+            subnets.report(fault, written[fault.arcs[0]].span, reporter)
         elif fault.severity == "error" or not is_sketch:
-            subnets.report(fault, _first_mention(fault.variables[0], mentioned), findings)
+            subnets.report(fault, _first_mention(fault.variables[0], mentioned), reporter)
     return replace(network, sectioning=restricted(whole, network.nodes))

@@ -17,13 +17,13 @@ from msbnlang.steps import find_step
 
 
 def planned_step(written: syntax.Step, program: Program) -> PlannedStep | None:
-    findings = program.findings
+    reporter = program.reporter
     try:
         step = find_step(written.keyword)
     except InputError:
-        if written.keyword not in findings.excused:
-            findings.add(unknown_statement(written.keyword))
-        findings.excused.add(written.name)
+        if written.keyword not in reporter.excused:
+            reporter.add(unknown_statement(written.keyword))
+        reporter.excused.add(written.name)
         return None
     settings = list(written.body.items)
     if (path := written.path) is not None and "source" in step.settings:
@@ -31,8 +31,8 @@ def planned_step(written: syntax.Step, program: Program) -> PlannedStep | None:
         settings.insert(0, syntax.Setting(source, path))
     elif path is not None:
         help = 'name the file in a statement of its own, as in `data log from "log.csv"`'
-        findings.error(path, f"`{step.name}` reads no file", help)
-    values = settings_of(settings, f"the settings of `{written.name}`", findings)
+        reporter.error(path, f"`{step.name}` reads no file", help)
+    values = settings_of(settings, f"the settings of `{written.name}`", reporter)
     for key, value in values.items():
         is_file = key == "source" or (
             key in step.settings and isinstance(step.settings[key].kind, File)
@@ -48,9 +48,9 @@ def recorded_variables(program: Program) -> dict[str, Variable]:
     for written in program.each(syntax.Step):
         if written.keyword == "data" and (planned := planned_step(written, program)):
             variables = None
-            with program.findings.catching(written.name):
+            with program.reporter.catching(written.name):
                 variables = _variables_of(planned, program.workspace)
-            program.findings.incomplete |= variables is None
+            program.reporter.incomplete |= variables is None
             found = {**(variables or {}), **found}
     return found
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msbnlang import limits
 from msbnlang.diagnostics import Diagnostic
 from msbnlang.language import syntax
-from msbnlang.language.checker.findings import Findings, show_cycle
+from msbnlang.language.checker.reporter import Reporter, show_cycle
 from msbnlang.language.syntax import Document, Token
 from msbnlang.language.workspace import Workspace, identity, named_path
 
@@ -19,7 +19,7 @@ Kind = TypeVar("Kind")
 @dataclass
 class Program:
     workspace: Workspace
-    findings: Findings = field(default_factory=Findings)
+    reporter: Reporter = field(default_factory=Reporter)
     documents: dict[Path, Document] = field(default_factory=dict)
     """By `identity`, the spec itself first."""
     statements: list[syntax.Statement] = field(default_factory=list)
@@ -37,20 +37,20 @@ class Program:
             span = diagnostic.span
             return (files.get(span.source.path, 0), span.line, span.column) if span else (0, 0, 0)
 
-        return tuple(sorted(dict.fromkeys(self.findings.diagnostics), key=place))
+        return tuple(sorted(dict.fromkeys(self.reporter.diagnostics), key=place))
 
     def include(self, document: Document, importers: tuple[Path, ...]) -> None:
         """`importers` are the files being read on the way to this one."""
         here = identity(document.source.path)
         self.documents[here] = document
         for error in document.errors:
-            self.findings.add(error)
-        self.findings.excused.update(document.unread)
+            self.reporter.add(error)
+        self.reporter.excused.update(document.unread)
         for statement in document.statements:
             if not isinstance(statement, syntax.Import):
                 self.statements.append(statement)
             elif (imported := self.open(statement.path, (*importers, here))) is None:
-                self.findings.incomplete = True
+                self.reporter.incomplete = True
             elif identity(imported.source.path) not in self.documents:
                 self.include(imported, (*importers, here))
 
@@ -62,9 +62,9 @@ class Program:
             loop = [each.name for each in importers[importers.index(identity(path)) :]]
             route = show_cycle([(name, "") for name in loop])
             help = "move what they share into a file of its own, and import that from each"
-            self.findings.error(written, f"the imports form a cycle: {route}", help)
+            self.reporter.error(written, f"the imports form a cycle: {route}", help)
             return None
-        with self.findings.catching(written):
+        with self.reporter.catching(written):
             limits.IMPORT_DEPTH.enforce(len(importers), "this chain of imports")
             return self.workspace.document(self.workspace.require(written))
         return None

@@ -11,9 +11,9 @@ from msbnlang.diagnostics import Diagnostic, InputError
 from msbnlang.language import syntax
 from msbnlang.language.checker.arcs import cycles
 from msbnlang.language.checker.declarations import Declared
-from msbnlang.language.checker.findings import Findings, show_cycle
 from msbnlang.language.checker.planning import planned_step
 from msbnlang.language.checker.program import Program
+from msbnlang.language.checker.reporter import Reporter, show_cycle
 from msbnlang.language.checker.values import words_in
 from msbnlang.settings.references import Outline
 from msbnlang.settings.step import PlannedStep
@@ -30,7 +30,7 @@ class Plan:
 
 
 def check_steps(program: Program, declared: Declared) -> Plan:
-    findings, plan = program.findings, Plan(dict(declared.named))
+    reporter, plan = program.reporter, Plan(dict(declared.named))
     written = {
         str(each.name): (each, planned)
         for each in program.each(syntax.Step)
@@ -43,31 +43,31 @@ def check_steps(program: Program, declared: Declared) -> Plan:
         name: [used for used in planned.references() if used in written]
         for name, (_, planned) in written.items()
     }
-    _report_cycles(uses, findings)
+    _report_cycles(uses, reporter)
     faulty = 0
     for name in _in_order(uses):
         statement, planned = written[name]
         if faulty == _MOST_FAULTY_STEPS:
-            findings.error(statement.name, "too many faulty steps to go on", "mend those first")
+            reporter.error(statement.name, "too many faulty steps to go on", "mend those first")
             break
         plan.steps.append(planned)
-        with findings.catching(statement.name):
+        with reporter.catching(statement.name):
             try:
                 arguments = planned.bind(plan.named, declared.declarations)
                 plan.named[name] = planned.step.outline(arguments)
             except InputError as error:
                 faulty += 1
-                raise InputError(*_own_faults(error, statement, planned, findings)) from None
+                raise InputError(*_own_faults(error, statement, planned, reporter)) from None
     return plan
 
 
 def _own_faults(
-    error: InputError, written: syntax.Step, planned: PlannedStep, findings: Findings
+    error: InputError, written: syntax.Step, planned: PlannedStep, reporter: Reporter
 ) -> Iterator[Diagnostic]:
     """Leave out what only follows from an error that is already reported."""
-    excused = {word.span for word in words_in(planned.settings) if findings.excuses(word)}
+    excused = {word.span for word in words_in(planned.settings) if reporter.excuses(word)}
     for fault in error.diagnostics:
-        if fault.span is None and (written.body.broken or findings.incomplete):
+        if fault.span is None and (written.body.broken or reporter.incomplete):
             continue
         if fault.message.endswith("needs `source`"):
             usage = f'{planned.step.name} {written.name.spelling} from "path"'
@@ -78,12 +78,12 @@ def _own_faults(
             yield fault
 
 
-def _report_cycles(uses: dict[str, list[Any]], findings: Findings) -> None:
+def _report_cycles(uses: dict[str, list[Any]], reporter: Reporter) -> None:
     places = {(name, str(used)): used for name, names in uses.items() for used in names}
     for cycle in cycles(places):
         message = f"these steps need each other in a cycle: {show_cycle(cycle)}"
         related = [(places[arc], f"`{arc[0]}` needs `{arc[1]}`") for arc in cycle[1:5]]
-        findings.error(places[cycle[0]], message, "give one of them another input", related)
+        reporter.error(places[cycle[0]], message, "give one of them another input", related)
 
 
 def _in_order(uses: dict[str, list[Any]]) -> Iterator[str]:

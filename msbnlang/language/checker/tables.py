@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from msbnlang import limits
 from msbnlang.diagnostics import InputError, counted, listing
 from msbnlang.language import syntax
-from msbnlang.language.checker.findings import Findings
+from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
 from msbnlang.model.answer import declared_state
@@ -31,8 +31,8 @@ _MOST_BAD_LABELS = 20
 class Tables:
     """Takes the tables of one network, and then gives them all as arrays."""
 
-    def __init__(self, variables: Mapping[str, Variable], findings: Findings) -> None:
-        self.variables, self.findings = variables, findings
+    def __init__(self, variables: Mapping[str, Variable], reporter: Reporter) -> None:
+        self.variables, self.reporter = variables, reporter
         self._written: dict[str, NDArray[np.float64]] = {}
         self._places: dict[str, list[Token]] = {}
         self._picks: dict[str, slice | NDArray[np.intp]] = {}
@@ -59,7 +59,7 @@ class Tables:
         checked, faults = checked_tables(self._written)
         help = f"each row is a distribution: it must sum to 1, within {ROW_TOLERANCE}"
         for name, row, reason in faults:
-            self.findings.error(self._places[name][row], f"this row of `{name}` {reason}", help)
+            self.reporter.error(self._places[name][row], f"this row of `{name}` {reason}", help)
         return {name: checked[name][picks] for name, picks in self._picks.items()}
 
     def _rows_of(self, cpt: syntax.Cpt, parents: list[Variable]) -> list[syntax.Row] | None:
@@ -76,7 +76,7 @@ class Tables:
             help = (
                 f"write `cpt {cpt.name.spelling} | Parent {{`, or `cpt {cpt.name.spelling} = [...]`"
             )
-        self.findings.error(cpt.name, message, help)
+        self.reporter.error(cpt.name, message, help)
         return None
 
     def _reserve(self, cpt: syntax.Cpt, parents: list[Variable]) -> bool:
@@ -86,13 +86,13 @@ class Tables:
             limits.TABLE_CELLS.enforce(cells, f"the table of `{cpt.name}`", help, cpt.name)
             limits.NETWORK_CELLS.enforce(self._cells + cells, "this network", help, cpt.name)
         except InputError as error:
-            self.findings.add(*error.diagnostics)
+            self.reporter.add(*error.diagnostics)
             return False
         self._cells += cells
         return True
 
     def _numbers(self, written: syntax.List, variable: Variable) -> list[float] | None:
-        numbers = numbers_in(written, self.findings)
+        numbers = numbers_in(written, self.reporter)
         if numbers is None or len(numbers) == len(variable.states):
             return numbers
         message = (
@@ -100,7 +100,7 @@ class Tables:
             f"but `{variable.name}` has {counted(len(variable.states), 'state')}"
         )
         help = f"write one for each of {listing(variable.states)}, with a point for decimals"
-        self.findings.error(written.opening, message, help)
+        self.reporter.error(written.opening, message, help)
         return None
 
     def _match(
@@ -116,7 +116,7 @@ class Tables:
         if len(sound) < len(rows) or (isinstance(cpt.body, syntax.Block) and cpt.body.broken):
             return None
         picks = None
-        with self.findings.catching(cpt.name):
+        with self.reporter.catching(cpt.name):
             picks = _first_matches(sound, parents)
         if picks is None:
             return None
@@ -135,15 +135,15 @@ class Tables:
                 f"but the table has {counted(len(parents), 'parent')}"
             )
             help = f"name a state, or `_`, for each of {listing(each.name for each in parents)}"
-            self.findings.error(written[0].through(written[-1]), message, help)
+            self.reporter.error(written[0].through(written[-1]), message, help)
             return None
-        errors = self.findings.errors
+        errors = self.reporter.errors
         for state, parent in zip(written, parents, strict=True):
             if state not in parent.states and not _is_wildcard(state):
-                with self.findings.catching(state):
+                with self.reporter.catching(state):
                     declared_state(parent, state)
         label = tuple(None if _is_wildcard(state) else state for state in written)
-        return label if self.findings.errors == errors else None
+        return label if self.reporter.errors == errors else None
 
     def _report_unused(
         self, rows: list[syntax.Row], labels: list[Label], picks: NDArray[np.intp]
@@ -155,7 +155,7 @@ class Tables:
             related = [] if twin is row else [(twin.label[0], "the same label is here")]
             help = "the first matching row wins: move this one up, or remove it"
             at = row.label[0].through(row.label[-1])
-            self.findings.warning(at, "this row is never used", help, related)
+            self.reporter.warning(at, "this row is never used", help, related)
 
     def _report_missing(
         self, cpt: syntax.Cpt, parents: list[Variable], missing: NDArray[np.intp]
@@ -163,7 +163,7 @@ class Tables:
         shown = [_show_label(_configuration(int(row), parents)) for row in missing[:_MOST_SHOWN]]
         more = f" ({len(missing):,} are missing in all)" if len(missing) > len(shown) else ""
         message = f"the table of `{cpt.name}` has no row for {listing(shown)}{more}"
-        self.findings.error(cpt.name, message, f"add `{shown[0]}: [...]`, or end with `_: [...]`")
+        self.reporter.error(cpt.name, message, f"add `{shown[0]}: [...]`, or end with `_: [...]`")
 
 
 def _is_wildcard(state: Token) -> bool:

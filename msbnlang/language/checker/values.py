@@ -6,29 +6,29 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msbnlang.language import syntax
-from msbnlang.language.checker.findings import Findings
+from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.parsing.scanner import items_of
 from msbnlang.language.syntax import Token
 
 
 def settings_of(
-    settings: Sequence[syntax.Setting], where: str, findings: Findings
+    settings: Sequence[syntax.Setting], where: str, reporter: Reporter
 ) -> dict[str, Any]:
-    findings.distinct([setting.key for setting in settings], where)
+    reporter.distinct([setting.key for setting in settings], where)
     values: dict[str, Any] = {}
     for key, value in settings:
-        values.setdefault(key, _plain(value, findings))
+        values.setdefault(key, _plain(value, reporter))
     return values
 
 
-def _plain(value: syntax.Value, findings: Findings) -> Any:
+def _plain(value: syntax.Value, reporter: Reporter) -> Any:
     match value:
         case syntax.Range(low, high):
             return low, high
         case syntax.List():
-            return [_plain(item, findings) for item in items_of(value)]
+            return [_plain(item, reporter) for item in items_of(value)]
         case syntax.Mapping():
-            return settings_of(value.entries, "this mapping", findings)
+            return settings_of(value.entries, "this mapping", reporter)
     return value
 
 
@@ -41,7 +41,7 @@ def words_in(value: Any) -> Iterator[Token]:
             yield from words_in(part)
 
 
-def numbers_in(written: syntax.List, findings: Findings) -> list[float] | None:
+def numbers_in(written: syntax.List, reporter: Reporter) -> list[float] | None:
     """None if the list holds anything else, which is reported."""
     if written.opening.type == "NUMBERS":
         return list(map(float, written.opening[1:-1].replace(",", " ").split()))
@@ -49,7 +49,7 @@ def numbers_in(written: syntax.List, findings: Findings) -> list[float] | None:
     for item in written.items:
         if not (isinstance(item, Token) and item.type == "NUMBER"):
             at = item if isinstance(item, Token) else item[0]
-            findings.error(at, "expected a number here", "write it like 0.25 or 1e-6, unquoted")
+            reporter.error(at, "expected a number here", "write it like 0.25 or 1e-6, unquoted")
             return None
         numbers.append(float(item))
     return numbers

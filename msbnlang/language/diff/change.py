@@ -14,7 +14,7 @@ Action = Literal["added", "removed", "reversed", "changed"]
 
 
 @dataclass(frozen=True)
-class Row:
+class MovedRow:
     """A row of a table that moved."""
 
     given: Mapping[str, str]
@@ -35,7 +35,7 @@ class Change:
     """One name, or the two ends of an arc or hyperlink. A reversed arc is as it now runs."""
     old: Any = None
     new: Any = None
-    rows: tuple[Row, ...] = ()
+    rows: tuple[MovedRow, ...] = ()
     """Those that moved most."""
     rows_moved: int = 0
 

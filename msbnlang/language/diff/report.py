@@ -9,7 +9,7 @@ from textwrap import shorten
 from typing import Any
 
 from msbnlang.diagnostics import counted
-from msbnlang.language.diff.change import Change, Row
+from msbnlang.language.diff.change import Change, MovedRow
 from msbnlang.model.spelling import quote, spell_state, spell_variable
 
 SIGNS = {"added": "+", "removed": "-", "reversed": "<>", "changed": "~"}
@@ -74,7 +74,7 @@ def _movement(change: Change) -> str:
     )
 
 
-def _row(row: Row) -> str:
+def _row(row: MovedRow) -> str:
     given = ", ".join(f"{spell_variable(v)} = {spell_state(s)}" for v, s in row.given.items())
     # As few digits as still tell the two rows apart.
     digits = next((n for n in (4, 7, 10) if _numbers(row.old, n) != _numbers(row.new, n)), 17)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.language.diff.change import Change, Row
+from msbnlang.language.diff.change import Change, MovedRow
 from msbnlang.model.gate_text import gate_text
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import GateInput, Network, Node
@@ -99,7 +99,7 @@ def _moved_rows(
         return None
     distances = np.abs(before[moved] - after[moved]).sum(axis=1) / 2
 
-    def row(rank: int) -> Row:
+    def row(rank: int) -> MovedRow:
         index = rest = int(moved[rank])
         given = {}
         for parent in reversed(parents):
@@ -108,7 +108,7 @@ def _moved_rows(
         was, now = (
             dict(zip(states[name], t[index].tolist(), strict=True)) for t in (before, after)
         )
-        return Row(dict(reversed(given.items())), was, now, float(distances[rank]))
+        return MovedRow(dict(reversed(given.items())), was, now, float(distances[rank]))
 
     rows = tuple(map(row, np.argsort(-distances, kind="stable")[:MOST_ROWS]))
     return Change("changed", within, "table", (name,), rows=rows, rows_moved=len(moved))

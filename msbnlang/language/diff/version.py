@@ -45,7 +45,7 @@ def read_version(path: Path, workspace: Workspace | None = None) -> Version:
     inputs = tuple(program.inputs)  # not the records, which the steps would add
     planned = [step for each in program.each(syntax.Step) if (step := planned_step(each, program))]
     steps = {str(step.name): step.among(planned) for step in planned}
-    if program.findings.errors:
+    if program.reporter.errors:
         error = UnreadableSpec(*(d for d in program.diagnostics() if d.severity == "error"))
         error.inputs = inputs
         raise error

@@ -27,7 +27,7 @@ _MOST_COMPARISONS = 200_000
 
 
 @dataclass
-class Findings:
+class Reporter:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     errors: int = 0
     excused: set[str] = field(default_factory=set)

@@ -15,7 +15,7 @@ from msbnlang.runner.compute import perform_step
 from msbnlang.settings.step import Arguments, PlannedStep
 
 
-class Memory:
+class ResultCache:
     """The last result of each step, with a digest of all that it was computed from."""
 
     def __init__(self) -> None:
