@@ -26,7 +26,7 @@ from msbnlang.model.every import DECIMALS
 _MOST_WORK = 2**34
 _MOST_MATRIX_STATES = 64
 """Up to this many states, a transition matrix is found once and kept until its inputs change."""
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE, _BUFFERED_CELLS = 2**20, 2**12
 
 
 class Outlook(NamedTuple):
@@ -66,14 +66,10 @@ def project(chain: Chain, cases: Cases, belief: Floats) -> Outlook:
     starts = range(0, len(firsts), at_once)
     for start in progress.track(starts, "Forecasting", len(starts)):
         part = slice(start, start + at_once)
-        own, weights, total = (
-            {n: column[part] for n, column in values.items()},
-            shares[part],
-            ever[part],
-        )
-        for step, failing in enumerate(_failures(chain, own, belief[part])):
-            curves[step] += np.einsum("fg,g->f", failing, weights)
-            total += failing[1]
+        own = {name: column[part] for name, column in values.items()}
+        for steps, failing in _failures(chain, own, belief[part]):
+            curves[steps] += np.einsum("sfg,g->sf", failing, shares[part])
+            ever[part] += failing[:, 1].sum(axis=0)
     by_asset = np.bincount(cases.owner, cases.weight * ever[group], len(sizes))
     return Outlook(*(np.minimum(p, 1.0) for p in (curves[:, 0], curves[:, 1].cumsum(), by_asset)))
 
@@ -95,8 +91,8 @@ def _impossible(chain: Chain, asset: int) -> InputError:
     )
 
 
-def _failures(chain: Chain, values: Values, start: Floats) -> Iterator[Floats]:
-    """For each step, (2, cases): the chance of the failure, and of its being the first."""
+def _failures(chain: Chain, values: Values, start: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Some steps, and (steps, 2, cases): the chance of the failure, and of its being the first."""
     gains, (cases, states) = _gains(chain, values), start.shape
     *gained, case = np.indices([*gains, cases]).reshape(len(gains) + 1, -1)
     lanes, changes = len(case), _changes(chain, values)
@@ -106,20 +102,34 @@ def _failures(chain: Chain, values: Values, start: Floats) -> Iterator[Floats]:
     belief = np.zeros((2, states, lanes))
     belief[:, :, :cases] = start.T
     matrices = _Matrices(chain, values, lanes) if _keeps_matrices(chain) else None
-    for step in range(chain.question.steps):
-        is_observed = step == 0 and bool(chain.likelihoods)
-        if matrices and not is_observed:
-            if step in changes or not matrices.codes:
-                matrices.update(step)
-            joint = np.einsum("fsl,sol->fol", belief, matrices.numbers)
-        else:
-            steps = np.full(lanes, step)
-            joint = np.stack([_advanced(chain, values, steps, b.T, is_observed).T for b in belief])
-        joint = joint.reshape(2, 2, -1, cases)
-        yield joint[:, 1].sum(axis=1)
-        belief = joint[:, 0]
-        belief[0] += joint[0, 1]
-        belief = _counted(belief, states, gains).reshape(2, states, lanes)
+    at_once = max(_BUFFERED_CELLS // lanes, 1)
+    for first in range(0, chain.question.steps, at_once):
+        failing = np.empty((min(at_once, chain.question.steps - first), 2, lanes))
+        for step in range(first, first + len(failing)):
+            is_observed = step == 0 and bool(chain.likelihoods)
+            if matrices and not is_observed:
+                if step in changes or not matrices.codes:
+                    matrices.update(step)
+                after = np.einsum("fsl,fsol->fol", belief, matrices.numbers)
+            else:
+                steps = np.full(lanes, step)
+                joint = [_advanced(chain, values, steps, each.T, is_observed) for each in belief]
+                after = _outcomes(*joint).swapaxes(1, 2)
+            failing[step - first], belief = after[:, -1], after[:, :-1]
+            if gains:
+                belief = _counted(belief, states, gains).reshape(2, states, lanes)
+        by_case = failing.reshape(len(failing), 2, -1, cases).sum(axis=2)
+        yield slice(first, first + len(failing)), by_case
+
+
+def _outcomes(everything: Floats, spared: Floats) -> Floats:
+    """What goes on to the next step, and last the chance of the failure: (2, cases, outcomes).
+
+    The two joint tables are over all futures and over those with no failure yet.
+    """
+    (quiet, failed), (still, first) = np.hsplit(everything, 2), np.hsplit(spared, 2)
+    chances = np.stack([failed, first]).sum(axis=2, keepdims=True)
+    return np.concatenate([np.stack([quiet + failed, still]), chances], axis=2)
 
 
 def _counted(joint: Floats, states: int, gains: list[int]) -> Floats:
@@ -137,11 +147,11 @@ class _Matrices:
 
     def __init__(self, chain: Chain, values: Values, lanes: int) -> None:
         self._chain, self._values = chain, values
-        self.numbers = np.empty((chain.states, chain.step.cells, lanes))
+        self.numbers = np.empty((2, chain.states, chain.step.cells // 2 + 1, lanes))
         self.codes: list[NDArray[np.integer]] = []
 
     def update(self, step: int) -> None:
-        chain, (states, _, lanes) = self._chain, self.numbers.shape
+        chain, (_, states, _, lanes) = self._chain, self.numbers.shape
         codes = chain.codes(self._values, np.full(lanes, step))
         now = [np.zeros(lanes, np.intp), *(codes[name] for name in chain.step.known)]
         changed = np.arange(lanes)
@@ -153,7 +163,8 @@ class _Matrices:
             found = chain.step(
                 len(changed) * states, inputs, np.tile(np.eye(states), (len(changed), 1))
             )
-            self.numbers[:, :, changed] = found.reshape(len(changed), states, -1).transpose(1, 2, 0)
+            outcomes = _outcomes(found, found).reshape(2, len(changed), states, -1)
+            self.numbers[..., changed] = outcomes.transpose(0, 2, 3, 1)
 
 
 def _keeps_matrices(chain: Chain) -> bool:
