@@ -49,7 +49,8 @@ def delays(network: Network, failure: States) -> Mapping[str, tuple[int, ...]]:
     """For each cause and each arc from it, the fewest steps in which it reaches the failure."""
     import networkx as nx
 
-    variables, graph = network.variables, nx.MultiDiGraph[str]()
+    variables = network.variables
+    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     graph.add_nodes_from(failure)
     for parent, child in network.arcs:
         if not variables[child].lag and variables[parent].plain_name != child:
