@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from msbnlang.model.table import Table
 from msbnlang.runner.compute import perform_step
 from msbnlang.settings.step import Arguments, PlannedStep
 
@@ -34,9 +33,8 @@ class ResultCache:
         return result, changed
 
     def _origins(self) -> dict[int, bytes]:
-        # A table stands for its content, so reading the same records again changes nothing
-        # downstream. Other results hold functions, and stand for what they came from.
-        return {id(r): digest for digest, r in self._last.values() if not isinstance(r, Table)}
+        # Results hold functions and whole files, so each stands for what it came from.
+        return {id(result): digest for digest, result in self._last.values()}
 
     def _parts(self, value: Any, origins: Mapping[int, bytes]) -> Iterator[bytes]:
         if id(value) in origins:
