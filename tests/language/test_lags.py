@@ -92,6 +92,8 @@ def test_what_looked_like_a_lag_before_keeps_its_meaning(checked):
             (f"network n {{ Wear{lag} -> Trip }}", "written `Wear[-1]`")
             for lag in ("[1]", "[0]", " [-1]", "[t-1]", "[-1.5]", "[-1][-1]")
         ),
+        ("network n { Wear -> Trip -> Wear }", "`Trip[-1] -> Wear`"),
+        ("network n { Wear[-5000] -> Trip }", "limit of 1,000 steps"),
         ("var Oil[-1]: {no, yes}", "not declared"),
         ("subnet S {Wear[-1]}", "at all its lags"),
         (UNIT + "query q { network = unit  given = {Wear[-3]: no} }", "does not look back"),

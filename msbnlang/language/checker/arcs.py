@@ -13,7 +13,7 @@ from msbnlang.language.checker.reporter import Reporter, show_cycle
 from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
 from msbnlang.model.graph import find_cycle
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.spelling import spell_variable, split_lag
 from msbnlang.model.variable import Arc, lagged_name
 
 TOLERATED_CYCLE = "no network can have them all, so learning will drop at least one"
@@ -140,5 +140,8 @@ def report_cycles(
         if tolerated:
             reporter.warning(arcs[last], message, TOLERATED_CYCLE, related)
         else:
-            reporter.error(arcs[last], message, "remove or reverse one of these arcs", related)
+            cause, effect = map(spell_variable, last)
+            feedback = f"; feedback takes a step, as in `{cause}[-1] -> {effect}`"
+            help = "remove or reverse one of these arcs" + feedback * (not split_lag(last[0])[1])
+            reporter.error(arcs[last], message, help, related)
     return bool(found)

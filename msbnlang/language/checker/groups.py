@@ -12,11 +12,14 @@ from msbnlang.model.common_causes import MODELS, with_common_cause
 from msbnlang.model.network import Network
 
 
-def with_groups(network: Network, groups: Iterable[syntax.Common], reporter: Reporter) -> Network:
+def with_groups(
+    network: Network, groups: Iterable[syntax.Common], is_sound: bool, reporter: Reporter
+) -> Network:
+    """Of a network that has errors already, only the wording of the groups is checked."""
     places: dict[str, syntax.Token] = {}
     for group in groups:
         factors = _factors(group, reporter)
-        if reporter.declare(group.name, "group", places) and factors is not None:
+        if reporter.declare(group.name, "group", places) and factors is not None and is_sound:
             name, members = str(group.name), list(map(str, group.members))
             with reporter.catching(group.name):
                 network = with_common_cause(network, name, members, str(group.model.kind), factors)
@@ -27,7 +30,7 @@ def _factors(group: syntax.Common, reporter: Reporter) -> list[float] | None:
     """None after an error."""
     model, help = group.model, f"write it like `{EXAMPLES['common']}`"
     if group.keyword is group.name:
-        reporter.error(group.name, "a common-cause group begins with `common`", help)
+        reporter.error(group.name, "a common-cause group begins with `common` and a name", help)
         return None
     if model.kind not in MODELS or model.on is not None:
         message = f"expected a model of common cause, but found `{model.on or model.kind}`"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from msbnlang import limits
 from msbnlang.diagnostics import listing
 from msbnlang.language import syntax
 from msbnlang.language.checker import arcs
@@ -23,6 +24,7 @@ from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.settings.references import Outline
 
+_LAG = limits.Limit(1_000, "steps back")
 Body = syntax.Block[syntax.Arcs | syntax.Cpt | syntax.Common]
 
 
@@ -37,6 +39,9 @@ def check_written_network(
     for stranger in (first for key, first in mentioned.items() if key not in variables):
         unknown_variable(stranger, variables, reporter)
     held = _held(mentioned, variables)
+    for copy in (held[key] for key in mentioned if key in held and held[key].lag):
+        with reporter.catching(mentioned[copy.name]):
+            _LAG.enforce(copy.lag, f"`{copy.name}`", "use a longer step")
     if not body.items and not body.broken:
         reporter.error(name, f"the network `{name}` is empty", "write its arcs, as in `A -> B`")
 
@@ -61,8 +66,7 @@ def check_written_network(
     if is_whole and is_acyclic and subnets.sound and subnets.sectioning:
         network = _sectioned(network, subnets, written, mentioned, reporter)
     groups = [item for item in body.items if isinstance(item, syntax.Common)]
-    if is_whole and reporter.errors == errors:
-        network = with_groups(network, groups, reporter)
+    network = with_groups(network, groups, is_whole and reporter.errors == errors, reporter)
     if is_whole and reporter.errors == errors:
         return network
     return Outline("network", held if is_whole and not groups else None)
