@@ -272,7 +272,7 @@ def _table(table: Table) -> Table:
         whose = f"each code of `{list(variables)[column]}`"
         wanted = f"a state's position, from 0 to {sizes[column] - 1}, or {MISSING} for a hole"
         raise _expected(wanted, whose, codes[is_code[:, column].argmin(), column].item())
-    types = {"weights": np.float64, "blocks": np.int64, "assets": np.int32, "times": None}
+    types = {"weights": np.float64, "assets": np.int32, "times": None}
     columns: dict[str, Any] = {}
     for key, kind in types.items():
         if (column := getattr(table, key)) is not None:
