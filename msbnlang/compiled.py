@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -24,6 +25,7 @@ from msbnlang import progress
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_SECONDS_BETWEEN_NOTES = 4
 _modules_with_kernels: set[str] = set()
 
 
@@ -89,17 +91,24 @@ def _digest(module: str) -> str:
     return digest.hexdigest()
 
 
-@cache
-def _announce() -> None:
-    progress.note("Compiling numerical kernels; this happens only once.")
-
-
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
-        _announce()
+    """numba compiles under one lock, so no two threads are ever in here at once."""
 
-    def on_end(self, _: object) -> None:
-        pass
+    compiled, last_note = 0, 0.0
+
+    def on_start(self, _: object) -> None:
+        if not self.last_note:
+            self._note("Compiling numerical kernels; this happens only once.")
+
+    def on_end(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__ in _modules_with_kernels:
+            self.compiled += 1
+            if time.monotonic() - self.last_note > _SECONDS_BETWEEN_NOTES:
+                self._note(f"Still compiling: {self.compiled} kernels done.")
+
+    def _note(self, message: str) -> None:
+        progress.note(message)
+        self.last_note = time.monotonic()
 
 
 event.register("numba:compile", _CompilationNotice())

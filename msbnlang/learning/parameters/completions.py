@@ -10,7 +10,7 @@ import numpy as np
 
 from msbnlang.compiled import kernel
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Codes, Floats, Ints
+from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
 from msbnlang.learning.kernels.bitsets import WORD
 from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
 from msbnlang.learning.parameters.holes import (
@@ -29,6 +29,7 @@ from msbnlang.learning.problem.layout import FamilyIndex, TableLayout, starts
 from msbnlang.learning.problem.rows import Rows
 
 _MOST_ENUMERATED = 2**15
+_MOST_GROWTH = 6
 _BLOCK = 64
 """The most completions that are weighed together."""
 
@@ -106,7 +107,8 @@ class Drawn:
     """Several completions of each row, drawn evenly from the chances of its groups of holes.
 
     A group too large to enumerate goes on from its last draws by blocked Gibbs sampling.
-    Whole weights are split into powers of 2, so that the sample can be counted on bit sets.
+    Whole weights are split into powers of 2, to be counted on bit sets, unless that makes many
+    more rows.
     """
 
     exact = False
@@ -114,15 +116,20 @@ class Drawn:
     def __init__(self, rows: Rows) -> None:
         share = tuning.DRAWS_WANTED // max(int(rows.incomplete.sum()), 1)
         draws = min(1 << max(share.bit_length() - 1, 0), tuning.MOST_DRAWS)
+        doublings = tuning.MOST_DOUBLINGS
         whole = (rows.weights == rows.weights.round()).all() and rows.total < 2**53
-        sources, weights = _powers_of_two(rows.weights) if whole else _as_they_are(rows.weights)
-        splits = np.maximum(
-            np.minimum(np.frexp(weights)[1] - 1, tuning.MOST_DOUBLINGS), 0, dtype=np.int64
-        )
-        counts = np.where(rows.incomplete[sources], draws << splits, 1)
-        weights = weights / counts
         if whole:
-            sources, weights, counts = _in_whole_words(sources, weights, counts)
+            sources, weights = _powers_of_two(rows.weights)
+            counts = _draw_counts(weights, rows.incomplete[sources], draws, doublings)
+            whole = counts.sum() <= _MOST_GROWTH * draws * len(rows)
+        if whole:
+            sources, weights, counts = _in_whole_words(sources, weights / counts, counts)
+        else:
+            # Heavy rows get more draws, but only as many as the number of rows can justify.
+            room = max(tuning.MOST_DRAWN // (draws * len(rows)), 1)
+            doublings = min(doublings, room.bit_length() - 1)
+            counts = _draw_counts(rows.weights, rows.incomplete, draws, doublings)
+            sources, weights = np.arange(len(rows)), rows.weights / counts
         columns = rows.columns.take(sources.repeat(counts), axis=1)
         np.maximum(columns, 0, out=columns)
         self._filled = Rows(columns, weights.repeat(counts), rows.states)
@@ -149,8 +156,9 @@ class Drawn:
         return replace(self._filled, columns=columns)
 
 
-def _as_they_are(weights: Floats) -> tuple[Ints, Floats]:
-    return np.arange(len(weights)), weights
+def _draw_counts(weights: Floats, incomplete: Flags, draws: int, most_doublings: int) -> Ints:
+    doublings = np.clip(np.frexp(weights)[1] - 1, 0, most_doublings, dtype=np.int64)
+    return np.where(incomplete, draws << doublings, 1)
 
 
 def _powers_of_two(weights: Floats) -> tuple[Ints, Floats]:

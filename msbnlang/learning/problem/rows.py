@@ -61,6 +61,14 @@ class Rows:
         kept = np.sort(random.permutation(kept)[: len(self) // 2])
         return replace(self.take(kept), weights=weights[kept])
 
+    def merged(self) -> Rows:
+        """Each distinct row once."""
+        keys = _row_keys(self.columns.T, list(range(len(self.columns))))
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        return replace(
+            self.take(firsts), weights=np.bincount(places, self.weights).astype(np.float64)
+        )
+
     def take(self, rows: Ints) -> Rows:
         return replace(self, columns=self.columns.take(rows, axis=1), weights=self.weights[rows])
 

@@ -8,7 +8,8 @@ from itertools import chain, pairwise, product
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.legality import check_sectioning, derive_hypertree
+from msbnlang.model.hypertree import restricted
+from msbnlang.model.legality import check_sectioning
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
@@ -60,19 +61,12 @@ def experts_on(experts: Sequence[Expert], variables: Variables) -> list[Expert]:
 
 def sectioning_over(sectioning: Sectioning, variables: Variables) -> Sectioning:
     """The subnets without the variables that are not being learned."""
-    kept = {
-        subnet: own
-        for subnet, members in sectioning.subnets.items()
-        if (own := tuple(name for name in members if name in variables))
-    }
-    if not kept:
+    if variables.keys().isdisjoint(sectioning.holders):
         return Sectioning()
     if homeless := [name for name in variables if name not in sectioning.holders]:
         help = "add to a subnet, or leave out with `variables = [...]`"
         raise refuse(f"no subnet holds {listing(homeless)}", help)
-    narrowed = replace(sectioning, subnets=kept)
-    if len(kept) != len(sectioning.subnets) or not sectioning.hyperlinks:
-        narrowed = derive_hypertree(replace(narrowed, hyperlinks=()))
+    narrowed = restricted(sectioning, variables)
     if errors := [fault for fault in check_sectioning(narrowed) if fault.severity == "error"]:
         raise InputError(*errors)
     return narrowed

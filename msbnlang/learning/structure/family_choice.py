@@ -95,7 +95,7 @@ def _by_reversal(
 
 
 def _regression(structure: Structure, climb: Climb, child: int, may_be: Flags) -> Regression:
-    task, completed = structure.statistics.task, structure.statistics.completed
+    task, completed = structure.statistics.task, structure.statistics.packed
     data, votes = task.data, structure.all_votes[child]
     [parents] = parent_lists(climb.graph[child, None])
     may_be = may_be & task.allowed[child]

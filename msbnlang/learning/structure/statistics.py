@@ -52,7 +52,8 @@ class Statistics:
 
 
 def statistics_of(task: Task, completed: Rows) -> Statistics:
-    return Statistics(task, completed, packed(completed, task.completer.unit))
+    unit = task.completer.unit
+    return Statistics(task, completed, packed(completed if unit else completed.merged(), unit))
 
 
 def resampling_penalty(rows: Rows) -> float:
