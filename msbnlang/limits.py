@@ -34,6 +34,7 @@ VARIABLES = Limit(2_000_000, "variables in a network")
 STATES = Limit(10_000, "states of a variable")
 TABLE_CELLS = Limit(2**24, "cells in a probability table")
 NETWORK_CELLS = Limit(2**27, "cells in all the tables of a network")
+LAG = Limit(1_000, "steps back")
 COMMON_CAUSE_EVENTS = Limit(2**13, "events in a common-cause group")
 EVENT_TREE_STEPS = Limit(1_000_000, "instructions along all the paths of a model's event trees")
 

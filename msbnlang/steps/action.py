@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from msbnlang.model.decision import Action
-from msbnlang.settings.kinds import Kind, Number, Scope, Text
-from msbnlang.settings.references import Outline
+from msbnlang.settings.kinds import Number, Scope, Text
+from msbnlang.settings.references import Outline, StateMap
 from msbnlang.settings.step import Setting, step
 
 
-class _Imposed(Kind):
+class _Imposed(StateMap):
     """Kept as written. `decide` checks it against a network, and can then point at its words."""
 
     def describe(self) -> str:
@@ -41,7 +41,8 @@ def _no_summary(_: Action) -> Iterator[str]:
 )
 def action(
     do: Annotated[
-        Mapping[str, Any], Setting(_Imposed(), "the state or distribution that it imposes on each")
+        Mapping[str, Any],
+        Setting(_Imposed("network"), "the state or distribution that it imposes on each"),
     ],
     cost: Annotated[float, Setting(Number(0), "per step, like the failure's probability")] = 0.0,
     success: Annotated[float, Setting(Number(0, 1), "the chance that it takes effect")] = 1.0,
