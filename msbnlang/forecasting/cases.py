@@ -47,7 +47,9 @@ class Cases:
 def recorded(chain: Chain) -> tuple[dict[str, NDArray[np.int16]], dict[str, Floats]]:
     """By asset: the codes of the carried variables, and the ages and counts, with their holes."""
     variables = {name: chain.variable(name) for name in chain.carried}
-    present, given = aligned(chain.fleet.present, variables), chain.question.given
+    present, given = aligned(chain.fleet.present, variables), dict(chain.question.given)
+    if plain_number(given.get(chain.timeline.age or "", "")) == 0:
+        given = dict.fromkeys(chain.timeline.counts, "0") | given
     codes = dict(zip(variables, present.codes.T.copy(), strict=True))
     holes = np.full(len(present), np.nan)
     numbers = {name: present.readings.get(name, holes).copy() for name in chain.numbers}

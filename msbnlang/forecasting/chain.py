@@ -46,6 +46,8 @@ class Question:
 class Chain:
     def __init__(self, network: Network, question: Question, fleet: Fleet) -> None:
         self.question, self.fleet = question, fleet
+        if fleet.timeline and not (network.timeline and network.timeline.carried):
+            network = replace(network, timeline=fleet.timeline)
         self.timeline = timeline = network.timeline or Timeline("")
         variables = network.variables
         # With no dates, the season is left to chance at each step.

@@ -31,6 +31,8 @@ class Fleet:
     past: Table | None = None
     every: Every | None = None
     """Set if the steps have times."""
+    timeline: Timeline | None = None
+    """The history's, which serves a network that has none."""
 
     def __len__(self) -> int:
         return len(self.present)
@@ -62,8 +64,7 @@ class Fleet:
             owners = positions[past.assets]
         if past.times is None or self.every is None:
             return owners, np.zeros(len(past), np.intp)
-        times: NDArray[Any] = past.times
-        back = np.rint((np.nanmax(times) - times) / self.every.about)
+        back = np.rint((self.times(np.array(-1)) - past.times) / self.every.about)
         return np.where(np.isnan(back), MISSING, owners), np.nan_to_num(back).astype(np.intp)
 
     @cached_property
@@ -105,8 +106,8 @@ def fleet_of(history: Table | None, timeline: Timeline | None) -> Fleet:
         if not len(history.present):
             raise refuse("no asset is in service at the history's end", "leave `history` out")
         if history.timeline.failed:
-            return Fleet(history.present)
-        return Fleet(history.present, history, _every(history.timeline.every))
+            return Fleet(history.present, timeline=history.timeline)
+        return Fleet(history.present, history, _every(history.timeline.every), history.timeline)
     return _of_series(history, timeline)
 
 

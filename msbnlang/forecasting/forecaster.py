@@ -185,17 +185,18 @@ def _past_record(chain: Chain) -> tuple[int | None, list[str]]:
     if not (beyond := within < chain.question.steps).any():
         return None, []
     step = int(within.min()) + 1
-    who = f"{beyond.sum():,} of the {len(ages):,} assets run" if len(ages) > 1 else "it runs"
+    who = f"{beyond.sum():,} of the {len(ages):,} assets will run" if len(ages) > 1 else "it runs"
+    when = f"{'the first in' if beyond.sum() > 1 else 'in'} step {step:,}"
     return step, [
-        f"from step {step:,} on, {who} past the ages on record (up to {oldest:,.6g}); "
-        "any further wear is unknown to the network"
+        f"{who} past the ages on record (up to {round(oldest, 1):,.12g}), {when}: "
+        "the network knows nothing of further wear"
     ]
 
 
 def _notes(chain: Chain, first: Run, error: float | None) -> Iterator[str]:
     timeline = chain.timeline
     if timeline.age in chain.known and timeline.age not in chain.inputs:
-        yield f"`{timeline.age}` plays no part: the network has no arc from it toward the failure"
+        yield f"`{timeline.age}` plays no part: the network shows no effect of it on the failure"
     if error is not None:
         yield (
             "too wide to follow exactly, so it was simulated: no chance has a standard error "

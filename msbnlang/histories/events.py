@@ -13,7 +13,7 @@ from msbnlang.histories.columns import Floats, column_of, on_code
 from msbnlang.histories.periods import spelled
 from msbnlang.histories.register import source_of
 from msbnlang.histories.service import Indices, Log, Service
-from msbnlang.model.table import MISSING
+from msbnlang.model.table import MISSING, aligned
 from msbnlang.model.variable import Variable
 
 _TELLING_SILENCE = 20
@@ -42,21 +42,13 @@ def events_of(variable: Variable, log: Log, service: Service) -> Events:
         message = f"{source_of(table)} does not say which asset each `{name}` is about"
         raise refuse(message, "add `group = ...` to its `data` step")
     assets = np.zeros(len(times), np.intp) if assets is None else assets
-    denied = np.zeros(len(times), np.bool_)
+    faults, seen = service.faults(log), ~(times >= periods.end)
     if name in table.recorded:
-        denied = column_of(table, name).codes == 1 - on_code(table.variables[name])
-    faults = {
-        f"where `{name}` is `{variable.states[1 - on_code(variable)]}`": denied,
-        "with no date": np.isnan(times),
-        "with no asset in the register": assets == MISSING,
-        "before the asset's installation": times < service.installed[assets],
-    }
-    used, unused = ~(times >= periods.end), []
-    for reason, faulty in faults.items():
-        if count := np.count_nonzero(used & faulty):
-            unused.append(f"{count:,} {reason}")
-        used &= ~faulty
-    _require_a_match(log, ~(times >= periods.end))
+        denied = column_of(aligned(table, {name: variable}), name).codes == 1 - on_code(variable)
+        faults = {reason: faulty & ~denied for reason, faulty in faults.items()}
+        seen &= ~denied
+    _require_a_match(log, seen)
+    used = seen & ~np.any([np.zeros_like(seen), *faults.values()], axis=0)
     weights = (np.ones(len(times)) if table.weights is None else table.weights)[used]
     assets, period = assets[used], periods.holding(times[used])
     rows = service.rows(assets, period)
@@ -74,7 +66,9 @@ def events_of(variable: Variable, log: Log, service: Service) -> Events:
         + f"; in no row, but counted as earlier ones: {', '.join(counted_only)}"
         * bool(counted_only)
     ]
-    if unused:
+    if unused := [
+        f"{faulty.sum():,} {reason}" for reason, faulty in faults.items() if faulty.any()
+    ]:
         remarks.append(f"`{name}` could not use: {', '.join(unused)}")
     remarks += _silences(name, np.bincount(period[inside], minlength=len(periods)), service)
     before_first = _sums(assets[early], weights[early], fleet)

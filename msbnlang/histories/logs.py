@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from msbnlang.histories.columns import (
     column_of,
     of_events,
     of_readings,
+    on_code,
     require_room,
     table_of,
 )
 from msbnlang.histories.events import events_of
 from msbnlang.histories.periods import (
+    Periods,
     Times,
     age_scale,
     periods_of,
@@ -41,6 +43,9 @@ from msbnlang.model.every import Every, Time
 from msbnlang.model.history import History
 from msbnlang.model.table import Table
 from msbnlang.model.timeline import Timeline
+from msbnlang.model.variable import Variable
+
+Logs = Mapping[Table, Log]
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Sources:
 
     assets: Table | None
     installed: str | None
+    retired: str | None
     age: str | None
     events: Mapping[str, Table]
     counts: Mapping[str, str]
@@ -59,78 +65,94 @@ class Sources:
     end: str | None
 
 
+@dataclass
+class _Columns:
+    rows: dict[str, Column] = field(default_factory=dict)
+    present: dict[str, Column] = field(default_factory=dict)
+    """By asset, at the end."""
+    remarks: list[str] = field(default_factory=list)
+
+
 def history_of_logs(variables: Variables, sources: Sources) -> History:
     register, logs, service = _placed(sources)
     require_room(service.lengths.sum(), variables)
     if not len(service.asset):
         raise refuse("no asset was in service for a whole period", "check `start` and `end`")
-    periods, age = service.periods, sources.age
-    columns: dict[str, Column] = {}
-    standing: dict[str, Column] = {}
-    remarks = list(_remarks(sources, register, service))
-
-    for name, table in sources.events.items():
-        events = events_of(variables[name], logs[table], service)
-        columns[name] = of_events(variables[name], events.within > 0)
-        remarks += events.remarks
-        for count in (count for count, event in sources.counts.items() if event == name):
-            columns[count] = of_readings(variables[count], events.earlier(service))
-            standing[count] = of_readings(variables[count], events.before_end)
-    oldest = None
-    if age:
-        born = age_scale(service.installed)
-        ages = rounded(age_scale(periods.edges)[service.period] - born[service.asset])
-        columns[age] = of_readings(variables[age], ages)
-        standing[age] = of_readings(
-            variables[age], rounded(age_scale(np.array(periods.end)) - born)
-        )
-        oldest = float(np.fmax.reduce(ages, initial=0) + periods.every.age_step)
-    for name in [name for name in variables if name not in columns]:
-        if holders := [logs[table] for table in sources.readings if name in table.recorded]:
-            columns[name], gaps = readings_of(
-                variables[name], sources.reduce.get(name), holders, service
-            )
-            remarks += gaps
-        elif name in sources.reduce:
-            raise refuse(f"`reduce` names `{name}`, which no table of `readings` has")
-    remarks += [
-        line for table in sources.readings for line in unused_readings(logs[table], service)
-    ]
-    fixed = [name for name in fixed_variables(register.table, [*columns]) if name in variables]
+    periods, columns = service.periods, _Columns(remarks=[*_remarks(sources, register, service)])
+    _add_events(columns, variables, sources, logs, service)
+    oldest = _add_age(columns, variables[sources.age], service) if sources.age else None
+    _add_readings(columns, variables, sources, logs, service)
+    fixed = [n for n in fixed_variables(register.table, [*columns.rows]) if n in variables]
     for name in fixed:
         assert register.table is not None
-        standing[name] = column_of(register.table, name)
-        columns[name] = standing[name].take(service.asset)
+        columns.present[name] = column_of(register.table, name)
+        columns.rows[name] = columns.present[name].take(service.asset)
 
     timeline = Timeline(
-        periods.every.words,
-        tuple(fixed),
-        age,
-        periods.every.age_step,
-        tuple(sources.events),
-        dict(sources.counts),
-        oldest,
+        every=periods.every.words,
+        fixed=tuple(fixed),
+        age=sources.age,
+        age_step=periods.every.age_step,
+        events=tuple(sources.events),
+        counts=dict(sources.counts),
+        oldest=oldest,
     )
-    times = periods.edges[service.period]
-    table = table_of(variables, columns, len(times), times=times, timeline=timeline)
-    present = table_of(
-        variables, standing, len(register), times=np.full(len(register), periods.end)
+    weights = service.weights(
+        columns.rows[n].codes == on_code(variables[n]) for n in sources.events
     )
+    times, ends = periods.edges[service.period], np.full(len(register), periods.end)
+    table = table_of(variables, columns.rows, len(times), times=times, weights=weights)
+    present = table_of(variables, columns.present, len(ends), times=ends)
     if labels := tuple(register.labels):
         table = replace(table, assets=service.asset, asset_labels=labels)
-        present = replace(
-            present, assets=np.arange(len(labels), dtype=np.int32), asset_labels=labels
-        )
+        present = replace(present, assets=np.arange(len(ends), dtype=np.int32), asset_labels=labels)
+    present = present.take(~(service.installed >= periods.end) & np.isnan(service.retired))
     extent = (
         f"{counted((service.lengths > 0).sum(), 'asset')} in "
         f"{counted(len(periods), 'period')} of {periods.every.words}, "
         f"from {spelled(periods.edges[0])} to {spelled(periods.edges[-1])}"
     )
-    in_service = ~(service.installed >= periods.end)
-    return audited(table, present.take(in_service), columns, extent, remarks)
+    table = replace(table, timeline=timeline)
+    return audited(table, present, columns.rows, extent, columns.remarks)
 
 
-def _placed(sources: Sources) -> tuple[Register, dict[Table, Log], Service]:
+def _add_events(
+    columns: _Columns, variables: Variables, sources: Sources, logs: Logs, service: Service
+) -> None:
+    for name, table in sources.events.items():
+        events = events_of(variables[name], logs[table], service)
+        columns.rows[name] = of_events(variables[name], events.within > 0)
+        columns.remarks += events.remarks
+        for count in (count for count, event in sources.counts.items() if event == name):
+            columns.rows[count] = of_readings(variables[count], events.earlier(service))
+            columns.present[count] = of_readings(variables[count], events.before_end)
+
+
+def _add_age(columns: _Columns, age: Variable, service: Service) -> float | None:
+    """Returns the greatest age that a period ends at, if any is known."""
+    periods, born = service.periods, age_scale(service.installed)
+    ages = rounded(age_scale(periods.edges)[service.period] - born[service.asset])
+    columns.rows[age.name] = of_readings(age, ages)
+    columns.present[age.name] = of_readings(age, rounded(age_scale(np.array(periods.end)) - born))
+    oldest = float(np.fmax.reduce(ages)) + periods.every.age_step
+    return None if np.isnan(oldest) else oldest
+
+
+def _add_readings(
+    columns: _Columns, variables: Variables, sources: Sources, logs: Logs, service: Service
+) -> None:
+    for name in [name for name in variables if name not in columns.rows]:
+        how = sources.reduce.get(name)
+        if holders := [logs[table] for table in sources.readings if name in table.recorded]:
+            columns.rows[name], gaps = readings_of(variables[name], how, holders, service)
+            columns.remarks += gaps
+        elif how:
+            raise refuse(f"`reduce` names `{name}`, which no table of `readings` has")
+    for table in sources.readings:
+        columns.remarks += unused_readings(logs[table], service)
+
+
+def _placed(sources: Sources) -> tuple[Register, Logs, Service]:
     tables = list(dict.fromkeys([*sources.events.values(), *sources.readings]))
     is_dated = sources.every.is_dated if sources.every else _are_dates(tables[0])
     start, end = (time_of(text, is_dated) for text in (sources.start, sources.end))
@@ -146,7 +168,7 @@ def _placed(sources: Sources) -> tuple[Register, dict[Table, Log], Service]:
     else:
         register = register_of(sources.assets)
     logs = {table: Log(table, times[table], register.assets_of(table)) for table in tables}
-    return register, logs, Service(periods, _installed(sources, len(register), periods.end))
+    return register, logs, _service(sources, register, periods)
 
 
 def _are_dates(log: Table) -> bool:
@@ -167,14 +189,31 @@ def _times(log: Table, is_dated: bool) -> Times:
     return log.times
 
 
-def _installed(sources: Sources, assets: int, end: Time) -> Times:
-    is_dated, column = isinstance(end, np.datetime64), sources.installed
+def _dates(register: Register, column: str | None, end: Time) -> Times:
+    """From a column of the register or, with no register, the one date that is written."""
+    is_dated = isinstance(end, np.datetime64)
     if column is None:
-        return np.full(assets, None, end.dtype)
-    if sources.assets is None:
-        return np.full(assets, time_of(column, is_dated))
-    origin = origin_of(sources.assets, column)
+        return np.full(len(register), None, end.dtype)
+    if register.table is None:
+        return np.full(len(register), time_of(column, is_dated))
+    origin = origin_of(register.table, column)
     return origin.dates(column) if is_dated else origin.numbers(column)
+
+
+def _service(sources: Sources, register: Register, periods: Periods) -> Service:
+    installed, retired = (
+        _dates(register, c, periods.end) for c in (sources.installed, sources.retired)
+    )
+    if register.table is not None and sources.retired and (early := retired < installed).any():
+        origin, problem = origin_of(register.table, sources.retired), "is before the installation"
+        raise origin.refuse_rows(sources.retired, early, problem, "correct it, or leave it blank")
+    retired = np.where(retired < periods.end, retired, np.array(None, retired.dtype))
+    # An asset may still fail on the day of its retirement.
+    if retired.dtype.kind == "M":
+        retired = retired + (retired == retired.astype("M8[D]")) * np.timedelta64(1, "D")
+    else:
+        retired = np.nextafter(retired, np.inf)
+    return Service(periods, installed, retired)
 
 
 def _remarks(sources: Sources, register: Register, service: Service) -> Iterator[str]:

@@ -42,13 +42,8 @@ def readings_of(
 
 
 def unused_readings(log: Log, service: Service) -> list[str]:
-    undated, seen = np.isnan(log.times), log.times < service.periods.end
-    faults = {"with no date": undated}
-    if log.assets is not None:
-        faults["with no asset in the register"] = seen & (log.assets == MISSING)
-        early = log.times < service.installed[log.assets]
-        faults["before the asset's installation"] = seen & early & (log.assets != MISSING)
-    parts = [f"{counted(mask.sum(), 'row')} {why}" for why, mask in faults.items() if mask.any()]
+    faults = service.faults(log).items()
+    parts = [f"{counted(faulty.sum(), 'row')} {reason}" for reason, faulty in faults]
     return [f"of {source_of(log.table)}, could not use: {', '.join(parts)}"] * bool(parts)
 
 
@@ -57,7 +52,8 @@ def _slots(log: Log, service: Service) -> Indices:
     periods = service.periods.holding(log.times)
     if log.assets is None:
         return np.where(periods < len(service.periods), periods, MISSING)
-    return service.rows(log.assets, periods)
+    in_service = ~(log.times >= service.retired[log.assets])
+    return np.where(in_service, service.rows(log.assets, periods), MISSING)
 
 
 def _values(log: Log, variable: Variable) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,14 +25,16 @@ class Log(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Service:
-    """An asset has a row for each whole period from its installation on.
+    """An asset has a row for each period that it began in service.
 
-    A part of a period would have fewer events than a whole one, and make the asset look safer.
+    The part of a period after an installation has fewer events than a whole one, and would make
+    the asset look safer. The part before a retirement must stay, since a failure may be its cause.
     """
 
     periods: Periods
     installed: Times
-    """By asset. Where it is blank, the asset counts as in service throughout."""
+    """By asset, as is `retired`. Where either is blank, it lies outside the periods."""
+    retired: Times
 
     @cached_property
     def first(self) -> Indices:
@@ -40,13 +43,19 @@ class Service:
         return np.asarray(np.searchsorted(edges[:-1], np.fmax(self.installed, edges[0])))
 
     @cached_property
+    def after_last(self) -> Indices:
+        edges = self.periods.edges
+        ends = np.searchsorted(edges[:-1], np.fmin(self.retired, edges[-1]))
+        return np.asarray(np.maximum(ends, self.first))
+
+    @cached_property
     def lengths(self) -> Indices:
-        return np.asarray(len(self.periods) - self.first)
+        return np.asarray(self.after_last - self.first)
 
     @cached_property
     def offsets(self) -> Indices:
         """The row of an asset and a period is the asset's offset plus the period."""
-        return np.asarray(self.lengths.cumsum() - len(self.periods))
+        return np.asarray(self.lengths.cumsum() - self.after_last)
 
     @cached_property
     def asset(self) -> NDArray[np.int32]:
@@ -55,18 +64,45 @@ class Service:
 
     @cached_property
     def period(self) -> NDArray[np.int32]:
-        return (
-            np.arange(len(self.asset), dtype=np.int32) - self.offsets.astype(np.int32)[self.asset]
-        )
+        rows = np.arange(len(self.asset), dtype=np.int32)
+        return rows - self.offsets.astype(np.int32)[self.asset]
 
-    @cached_property
+    @property
     def by_period(self) -> Indices:
         """How many assets are in service."""
-        return np.bincount(self.first, minlength=len(self.periods) + 1)[:-1].cumsum()
+        size = len(self.periods) + 1
+        come, go = (np.bincount(ends, minlength=size) for ends in (self.first, self.after_last))
+        return (come - go)[:-1].cumsum()
 
     def rows(self, assets: Indices, periods: Indices) -> Indices:
         """MISSING where there is none."""
-        inside = (
-            (assets != MISSING) & (periods >= self.first[assets]) & (periods < len(self.periods))
-        )
-        return np.where(inside, self.offsets[assets] + periods, MISSING)
+        inside = (self.first[assets] <= periods) & (periods < self.after_last[assets])
+        return np.where(inside & (assets != MISSING), self.offsets[assets] + periods, MISSING)
+
+    def faults(self, log: Log) -> dict[str, NDArray[np.bool_]]:
+        """The entries that cannot be used, by the first reason. One from `end` on is in none."""
+        times = log.times
+        assets = np.zeros(len(times), np.intp) if log.assets is None else log.assets
+        reasons = {"with no date": np.isnan(times)}
+        if log.assets is not None or len(self.installed) == 1:
+            reasons["with no asset in the register"] = assets == MISSING
+            reasons["before the asset's installation"] = times < self.installed[assets]
+            reasons["after the asset's retirement"] = times >= self.retired[assets]
+        left = ~(times >= self.periods.end)
+        for faulty in reasons.values():
+            faulty &= left
+            left &= ~faulty
+        return {reason: faulty for reason, faulty in reasons.items() if faulty.any()}
+
+    def weights(self, eventful: Iterable[NDArray[np.bool_]]) -> NDArray[np.float64] | None:
+        """A period that a retirement cut short, with no event, counts for the share run."""
+        edges = self.periods.edges
+        (short,) = ((self.retired < edges[self.after_last]) & (self.lengths > 0)).nonzero()
+        if not len(short):
+            return None
+        last, weights = self.after_last[short] - 1, np.ones(len(self.asset))
+        shares = (self.retired[short] - edges[last]) / (edges[last + 1] - edges[last])
+        weights[self.offsets[short] + last] = shares
+        for rows in eventful:
+            weights[rows] = 1.0
+        return weights

@@ -11,7 +11,7 @@ from msbnlang.model.chances import percent, percent_range
 
 Interval = tuple[float, float]
 
-_LISTED = 5
+_LISTED = 3
 
 
 class Point(NamedTuple):
@@ -75,6 +75,16 @@ class Forecast:
         return len(self.assets or ()) > 1
 
     @property
+    def conditions(self) -> str:
+        """`, given Age = 0, holding Flush = yes`"""
+        named = {"given": self.given, "holding": self.do}
+        return "".join(
+            f", {verb} " + " and ".join(f"{name} = {_state(value)}" for name, value in held.items())
+            for verb, held in named.items()
+            if held
+        )
+
+    @property
     def headline(self) -> str:
         last = self.curve[-1]
         spread = f" ({percent_range(last.interval)})" if last.interval else ""
@@ -85,7 +95,9 @@ class Forecast:
     def expectation(self) -> str:
         low, high = self.expected_interval or (0, 0)
         spread = f" ({_amount(low)} to {_amount(high)})" * bool(self.expected_interval)
-        return f"failures expected: {_amount(self.expected_failures)}{spread}"
+        # An outage of several steps counts for each of them.
+        what = "failures" if self.ends_life or self.is_fleet else "steps with the failure"
+        return f"{what} expected: {_amount(self.expected_failures)}{spread}"
 
     def summary(self) -> Iterator[str]:
         yield self.headline
@@ -95,9 +107,8 @@ class Forecast:
         for risk in (self.assets or ())[:_LISTED]:
             spread = f" ({percent_range(risk.interval)})" if risk.interval else ""
             if self.is_fleet:
-                yield f"`{risk.asset}` {percent(risk.ever)}{spread}" + "".join(
-                    f": {reason}" for reason in risk.reasons[:1]
-                )
+                why = f": {'; '.join(risk.reasons)}" * bool(risk.reasons)
+                yield f"`{risk.asset}` {percent(risk.ever)}{spread}{why}"
             else:
                 yield from risk.reasons
         yield from self.notes
@@ -125,6 +136,12 @@ class Forecast:
 
 def _ends(interval: Interval | None) -> dict[str, float]:
     return {"low": interval[0], "high": interval[1]} if interval else {}
+
+
+def _state(value: str | Mapping[str, float]) -> str:
+    if isinstance(value, str):
+        return value
+    return " or ".join(f"{state} ({percent(chance)})" for state, chance in value.items() if chance)
 
 
 def _amount(number: float) -> str:

@@ -18,7 +18,7 @@ from msbnlang.settings.references import Outline, TableReference, VariableName
 from msbnlang.settings.step import Arguments, Setting, step
 
 Variables = Mapping[str, Variable]
-_OF_LOGS = ("installed", "events", "counts", "readings", "reduce", "start", "end")
+_OF_LOGS = ("installed", "retired", "events", "counts", "readings", "reduce", "start", "end")
 
 
 class _Variable(VariableName):
@@ -126,7 +126,7 @@ def _variables(arguments: Arguments) -> Variables:
         if not (name in found and found[name].takes_readings):
             found[name] = Variable(name, (), measured=True)
     logged = {name for log in (arguments["events"] or {}).values() for name in log.recorded}
-    dates = {name_key(arguments[setting] or "") for setting in ("life", "installed")}
+    dates = {name_key(arguments[setting] or "") for setting in ("life", "installed", "retired")}
     dropped = (logged - supplied.keys()) | {name for name in found if name_key(name) in dates}
     dropped -= {*_events(arguments), *_numbers(arguments)}
     return {name: variable for name, variable in found.items() if name not in dropped}
@@ -153,6 +153,9 @@ def history(
     ] = None,
     installed: Annotated[
         str | None, Setting(Text(), "the register's column of dates, or one machine's date")
+    ] = None,
+    retired: Annotated[
+        str | None, Setting(Text(), "the register's column of dates on which service ended")
     ] = None,
     age: Annotated[
         str | None, Setting(_VARIABLE, "the variable for the age at a period's start, in years")
@@ -204,6 +207,7 @@ def history(
     sources = Sources(
         assets,
         installed,
+        retired,
         age,
         events or {},
         counts or {},

@@ -117,6 +117,18 @@ def test_given_starts_the_age_and_do_holds_it():
     )
 
 
+def test_a_new_asset_has_had_no_break():
+    found = m.forecast(pipes(random_risks(1)), BREAK, 3, given={"Kind": "a", "Age": 0})
+    assert curve(found) == pytest.approx(by_paths(random_risks(1), 0, 0, 0, 0, 3))
+
+
+def test_a_written_network_takes_the_timeline_of_the_history():
+    network = pipes(random_risks(1))
+    history = history_of(network, ["b"], ["2011-01-01"], [(0, "2012-01-01")])
+    found = m.forecast(replace(network, timeline=None), BREAK, 5, history)
+    assert curve(found) == pytest.approx(by_paths(random_risks(1), 1, 9, 1, 0, 5))
+
+
 def test_an_unknown_kind_stays_what_it_is(monkeypatch):
     risks, chances = random_risks(2), np.array([0.7 * 0.1, 0.3 * 0.6]) / 0.25
     history = history_of(pipes(risks), [None, "a"], ["2000-01-01"] * 2, [(1, "2011-01-01")])

@@ -135,6 +135,30 @@ def test_parts_of_periods_do_not_bias_the_rate():
     assert (rows_of(history).Break == "yes").mean() == pytest.approx(1 - np.exp(-0.5), abs=0.015)
 
 
+def test_a_retired_asset_has_no_rows_after_and_no_forecast():
+    gone = ["2001-07-02", "2001-01-01", "2003-01-01", ""]
+    register = m.data(pd.DataFrame({"Id": list("abcd"), "Gone": gone}), KIND, group="Id")
+    log = pd.DataFrame({"Id": list("bb"), "Day": ["2001-01-01 15:00", "2001-03-01 00:00"]})
+    history = m.history(
+        register,
+        retired="Gone",
+        events={"Break": m.data(log, group="Id", time="Day")},
+        **{"every": "1 year", "start": "2000", "end": "2003"},
+    )
+    rows = rows_of(history)
+    assert "".join(rows.asset) == "aabbcccddd"
+    assert rows.index[rows.Break == "yes"].tolist() == [3]
+    assert history.weights == pytest.approx([1, 183 / 365, *[1] * 8])
+    assert rows_of(history.present).asset.tolist() == ["c", "d"]
+    assert "`Break` could not use: 1 after the asset's retirement" in history.audit.findings()
+
+
+def test_a_row_that_denies_its_event_is_none():
+    frame = pd.DataFrame({"Day": [1, 2, 3], "Trip": ["no", "yes", None]})
+    history = m.history(events={"Trip": m.data(frame, time="Day")}, every=1)
+    assert rows_of(history).Trip.tolist() == ["no", "yes", "yes"]
+
+
 def test_one_machine_needs_no_register_and_its_periods_come_from_the_logs():
     hours = [datetime(2024, 1, 1) + timedelta(hours=hour) for hour in range(24 * 40)]
     frame = pd.DataFrame({"At": hours, "Heat": range(len(hours)), "Mode": ["a", "b", "b"] * 320})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from itertools import count
 from typing import TYPE_CHECKING
 
 from msbnlang.formats.results import View
@@ -22,7 +23,11 @@ def figure(result: Forecast) -> Figure:
 
     drawing = Figure(figsize=(7, 5.4), layout="constrained")
     upper, lower = drawing.subplots(2, sharex=True, height_ratios=(3, 2))
-    drawing.suptitle(textwrap.fill(result.words[:1].upper() + result.words[1:], 70, max_lines=2))
+    drawing.suptitle(
+        textwrap.fill(
+            result.words[:1].upper() + result.words[1:] + result.conditions, 70, max_lines=2
+        )
+    )
     points = milestones(result, _MOST_POINTS)
     origin = Point(0, 0.0, 0.0, None, points[0].interval and (0.0, 0.0))
     _draw(upper, [origin, *points], "ever", "interval", result)
@@ -40,9 +45,10 @@ def figure(result: Forecast) -> Figure:
 
 
 def milestones(result: Forecast, most: int) -> list[Point]:
-    """Evenly spread steps, with the first and the last."""
+    """Round steps, with the first and the last."""
     curve = result.curve
-    stride = -(-len(curve) // most)
+    strides = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    stride = next(stride for stride in strides if stride * most >= len(curve))
     return list(dict.fromkeys([curve[0], *curve[stride - 1 :: stride], curve[-1]]))
 
 
