@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from msbnlang.diagnostics import counted, refuse
+from msbnlang.learning.preparation.context import with_context, without_idle_context
 from msbnlang.learning.preparation.cuts import with_cuts
 from msbnlang.learning.preparation.lags import (
     lags_to_try,
@@ -16,6 +17,7 @@ from msbnlang.learning.preparation.lags import (
     with_lags,
     without_unused_copies,
 )
+from msbnlang.learning.preparation.symptoms import with_symptoms
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.network import Network
 from msbnlang.model.series import Series, series_of, without_copies
@@ -31,13 +33,13 @@ def prepare(problem: Problem) -> Problem:
     variables = _recorded_variables(problem)
     problem = replace(problem, table=for_learning(table, variables), variables=variables)
     problem, series = _as_series(problem)
-    problem = with_cuts(problem, series)
-    return with_lags(problem, series) if series else problem
+    problem = with_cuts(with_symptoms(problem), series)
+    return with_context(with_lags(problem, series) if series else problem)
 
 
 def finish(network: Network, prepared: Problem) -> Network:
     if not prepared.keeps_structure:
-        network = without_unused_copies(network)
+        network = without_idle_context(without_unused_copies(network))
     timeline, learning = prepared.table.timeline, network.learning
     if prepared.every and any(item.lag for item in network.variables.values()):
         timeline = timeline or Timeline(prepared.every)

@@ -1,0 +1,100 @@
+"""Families in which causes add up: the logistic, on the log odds, and the noisy-OR, on the hazard.
+
+They have a parameter or two for each parent, so they can afford parents that a full table cannot.
+Only the failure's is searched to the end; any other only where its table is in trouble.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from msbnlang.learning.families import Estimate, Regression
+from msbnlang.learning.families.candidates import Candidates
+from msbnlang.learning.families.findings import findings_of
+from msbnlang.learning.families.gate import node_of
+from msbnlang.learning.families.posterior import Logistic
+from msbnlang.learning.families.response import Response
+from msbnlang.learning.families.rivals import challenge, evidence_of
+from msbnlang.learning.families.selection import Selection
+
+_MOST_RECORDS = 1e11
+"""Past this, the prior is lost in the rounding of the curvature."""
+_CROWDED_ROWS = 8
+_LASTING = 1.0
+"""The log odds ratio of the failure's previous state from which outages count as lasting."""
+_CLEARLY = 5.0
+_CONTEXT_GAIN = 3.0
+
+
+def estimate(regression: Regression) -> Estimate | None:
+    response, is_failure = Response(regression), regression.failure is not None
+    if len(response.variable.states) < 2 or response.variable.context or response.variable.lag:
+        return None
+    if regression.weights.sum() > _MOST_RECORDS:
+        return None
+    if not (is_failure or any(_reasons_to_search(response))):
+        return None
+    candidates = Candidates(regression)
+    selection = _searched(response, candidates)
+    if is_failure and (previous := _lasting(selection)) is not None:
+        onsets = _searched(Response(regression, onset=previous), candidates)
+        if onsets.best.score > selection.best.score - _CLEARLY:
+            selection = onsets
+    if is_failure or selection.best.score > regression.score_to_beat:
+        challenge(selection)
+    best, evidence, findings = selection.best, {}, None
+    if regression.accounted and (is_failure or best.score > regression.score_to_beat):
+        evidence = evidence_of(selection)
+        findings = findings_of(selection, evidence) if is_failure else None
+    arc_scores = regression.arc_scores[best.parents]
+    score = best.score - float(arc_scores[np.isfinite(arc_scores)].sum())
+    return Estimate(node_of(selection.response, best.posterior), score, evidence, findings)
+
+
+def _reasons_to_search(response: Response) -> Iterator[bool]:
+    regression, parents = response.regression, response.regression.parents
+    variables = [regression.variables[parent] for parent in parents]
+    rows = math.prod(len(variable.states) for variable in variables)
+    is_graded = len(response.variable.states) == 2 or bool(response.variable.cuts)
+    yield is_graded and rows >= _CROWDED_ROWS
+    yield any(len(variable.cuts) > 1 or variable.context for variable in variables)
+    offered = np.flatnonzero(np.isfinite(regression.arc_scores)).tolist()
+    if context := [at for at in offered if regression.variables[at].context]:
+        yield response.context_gain(parents, context) > _CONTEXT_GAIN
+
+
+def _searched(response: Response, candidates: Candidates) -> Selection:
+    regression, selection = response.regression, Selection(response, candidates)
+    offered = {*candidates.others, *candidates.context}
+    needed = offered & {*regression.required, response.onset}
+    start = needed | offered.intersection(regression.parents)
+    terms, model = [], None
+    if set(candidates.context) - needed:
+        # The context has the first say, or stand-ins for it could hold its place.
+        first = needed | (start & candidates.own_past)
+        model = selection.adjusted(selection.fit(Logistic, [*map(candidates.usual, sorted(first))]))
+        terms = list(model.terms)
+        start -= {*model.parents, *candidates.context}
+    terms += map(candidates.usual, sorted(start))
+    if not model or selection.is_legal(terms):
+        model = selection.fit(Logistic, terms, model)
+    model = selection.climb(model, pairs=regression.failure is not None)
+    if (noisy := selection.as_noisy_or(model)) and noisy.score > model.score - _CLEARLY:
+        selection.climb(noisy)
+    return selection
+
+
+def _lasting(selection: Selection) -> int | None:
+    """The failure's previous state, if a failure makes the next row's much likelier."""
+    response, candidates = selection.response, selection.candidates
+    parents = candidates.own_past.intersection(selection.best.parents)
+    for parent in parents if len(response.variable.states) == 2 else ():
+        if candidates.variables[parent].lag == 1:
+            (previous,), counts = response.tally([parent])
+            log_odds = np.log(counts + 0.5) @ [-1, 1]
+            if log_odds @ np.where(previous == response.on, 1, -1) > _LASTING:
+                return parent
+    return None

@@ -1,0 +1,221 @@
+"""The posterior of an additive family's coefficients, and its marginal likelihood, by Laplace.
+
+The coefficients of one term share a scale that is itself uncertain, so their prior is Student's t.
+The scales are found by MacKay's fixed point ("Bayesian interpolation", 1992).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from msbnlang.learning.arrays import Floats
+from msbnlang.learning.families.terms import SPREAD, Term
+from msbnlang.model.network import GateKind
+
+_FREEDOM = 3.0
+_BASE_SPREAD = 5.0
+_MOST_STEPS = 40
+_TOLERANCE = 0.02
+"""In natural logs: what a further step must promise."""
+_LONGEST_STEP = 2.5
+_LEAST_CHANCE = 1e-300
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
+
+
+class Logistic:
+    """Proportional odds, as a binary regression for each threshold (Pratt, 1981).
+
+    The first coefficients are the thresholds, and the rest are the terms'.
+    """
+
+    kind: ClassVar[GateKind] = "logistic"
+
+    def __init__(self, design: Floats, counts: Floats) -> None:
+        self._own = own = counts.shape[1] - 1
+        self._between = counts.sum(axis=0)[1:-1]
+        passed, trials = counts[:, 1:].ravel(), (counts[:, 1:] + counts[:, :-1]).ravel()
+        used = np.flatnonzero(trials)
+        self._passed, self._trials = passed[used], trials[used]
+        self._design = np.hstack([np.eye(own)[used % own] * _BASE_SPREAD, design[used // own]])
+        self._gaps = -np.diff(np.eye(own), axis=0) * _BASE_SPREAD
+
+    @staticmethod
+    def start(totals: Floats) -> Floats:
+        past = (totals + 0.5)[::-1].cumsum()[::-1]
+        return np.asarray(np.log(past[1:] / (past[0] - past[1:])) / _BASE_SPREAD)
+
+    def expand(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, its gradient, and its curvature."""
+        log_odds = self._design @ coefficients
+        chance = sigmoid(log_odds)
+        expected = self._trials * chance
+        value = self._passed @ log_odds - self._trials @ np.logaddexp(0, log_odds)
+        gradient = (self._passed - expected) @ self._design
+        curvature = (self._design.T * (expected - expected * chance)) @ self._design
+        if (own := self._own) > 1:
+            # Half a record in each inner state keeps the thresholds apart.
+            gaps, between = self._gaps @ coefficients[:own], self._between + 0.5
+            slope = 1 / np.expm1(gaps)
+            value += between @ np.log(-np.expm1(-gaps))
+            gradient[:own] += (between * slope) @ self._gaps
+            curvature[:own, :own] += (self._gaps.T * (between * slope * (1 + slope))) @ self._gaps
+        return float(value), gradient, curvature
+
+    def reach(self, coefficients: Floats, step: Floats) -> float:
+        """How much of a step can be trusted."""
+        reach = _LONGEST_STEP / max(np.abs(self._design @ step).max(), _LONGEST_STEP)
+        if (own := self._own) > 1:
+            closing = -(self._gaps @ step[:own]) / (self._gaps @ coefficients[:own])
+            reach = min(reach, 0.7 / max(closing.max(), 0.7))
+        return float(reach)
+
+    @staticmethod
+    def thresholds(coefficients: Floats) -> Floats:
+        return coefficients * _BASE_SPREAD
+
+    @staticmethod
+    def effects(term: Term, coefficients: Floats) -> Floats:
+        return term.basis @ coefficients
+
+    @staticmethod
+    def chance(total: Floats) -> Floats:
+        return sigmoid(total)
+
+
+class NoisyOr:
+    """Hazards add. A coefficient is the log of one, and the first is the leak's."""
+
+    kind: ClassVar[GateKind] = "noisy_or"
+    USUAL: ClassVar[float] = math.log(0.4)
+    """The log hazard of a cause, before any records."""
+
+    def __init__(self, design: Floats, counts: Floats) -> None:
+        self._design = np.hstack([np.ones((len(design), 1)), design / SPREAD])
+        self._off, self._on = counts.T
+        self._spreads = np.full(self._design.shape[1], SPREAD)
+        self._spreads[0] = _BASE_SPREAD
+
+    @classmethod
+    def start(cls, totals: Floats) -> Floats:
+        return np.asarray(
+            (np.log((totals[1:] + 0.5) / (totals.sum() + 1) / 2) - cls.USUAL) / _BASE_SPREAD
+        )
+
+    def expand(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
+        hazards = np.exp(self.USUAL + self._spreads * coefficients)
+        total = self._design @ hazards
+        chance = np.maximum(-np.expm1(-total), _LEAST_CHANCE)
+        odds_against, slopes = np.exp(-total) / chance, self._design * (hazards * self._spreads)
+        value = self._on @ np.log(chance) - self._off @ total
+        gradient = (self._on * odds_against - self._off) @ slopes
+        curvature = (slopes.T * ((self._on + self._off) * odds_against)) @ slopes
+        return float(value), gradient, curvature
+
+    def reach(self, coefficients: Floats, step: Floats) -> float:
+        return float(1 / max(np.abs(self._spreads * step).max(), 1))
+
+    @classmethod
+    def thresholds(cls, coefficients: Floats) -> Floats:
+        return np.exp(cls.USUAL + coefficients * _BASE_SPREAD)
+
+    @classmethod
+    def effects(cls, term: Term, coefficients: Floats) -> Floats:
+        return term.basis @ np.exp(cls.USUAL + SPREAD * coefficients) / SPREAD
+
+    @staticmethod
+    def chance(total: Floats) -> Floats:
+        return -np.expm1(-total)
+
+
+Link = type[Logistic] | type[NoisyOr]
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    link: Link
+    terms: tuple[Term, ...]
+    mean: Floats
+    covariance: Floats
+    precisions: Floats
+    """Of each term's coefficients, under the prior."""
+    log_likelihood: float
+    log_marginal: float
+    parameters: float
+    """How many the records determine."""
+
+    @cached_property
+    def places(self) -> dict[Term, slice]:
+        ends = len(self.mean) - sum(term.basis.shape[1] for term in self.terms)
+        places = {}
+        for term in self.terms:
+            places[term] = slice(ends, ends := ends + term.basis.shape[1])
+        return places
+
+    @property
+    def own(self) -> Floats:
+        """The coefficients that belong to no term."""
+        return self.mean[: self.places[self.terms[0]].start] if self.terms else self.mean
+
+    def worth(self, term: Term) -> float:
+        """Roughly, the log Bayes factor for a term, by Savage and Dickey's ratio."""
+        place = self.places[term]
+        mean, covariance = self.mean[place], self.covariance[place, place]
+        precision = self.precisions[self.terms.index(term)]
+        if len(mean) == 1:
+            return float(mean[0] ** 2 / covariance[0, 0] + np.log(covariance[0, 0] * precision)) / 2
+        distance = mean @ np.linalg.solve(covariance, mean)
+        return float(distance + np.linalg.slogdet(covariance * precision)[1]) / 2
+
+
+def posterior(
+    link: Link, terms: Sequence[Term], design: Floats, counts: Floats, near: Posterior | None
+) -> Posterior:
+    """`counts` is (rows of the design, the child's states). The steps start from `near`."""
+    likelihood = link(design, counts)
+    near = near if near and near.link is link else None
+    known = near.places if near else {}
+    parts = [near.own if near else link.start(counts.sum(axis=0))]
+    parts += [
+        near.mean[known[term]] if near and term in known else np.zeros(term.basis.shape[1])
+        for term in terms
+    ]
+    mean, blocks = np.concatenate(parts), np.arange(len(parts)).repeat(list(map(len, parts)))
+    precisions = np.array(
+        [1.0, *(near.precisions[near.terms.index(t)] if near and t in known else 1 for t in terms)]
+    )
+    for _ in range(_MOST_STEPS):
+        value, gradient, curvature = likelihood.expand(mean)
+        prior = precisions[blocks]
+        curvature.flat[:: len(mean) + 1] += prior
+        covariance = np.asarray(np.linalg.inv(curvature), np.float64)
+        gradient -= prior * mean
+        step = covariance @ gradient
+        promise, penalty = float(step @ gradient) / 2, float(prior @ mean**2) / 2
+        mean = mean + step * likelihood.reach(mean, step)
+        determined = np.bincount(blocks, 1 - prior * covariance.diagonal()) + _FREEDOM
+        better = determined / (_FREEDOM + np.bincount(blocks, mean**2))
+        better[0] = 1
+        if promise + determined @ np.log(better / precisions) ** 2 / 4 < _TOLERANCE:
+            break
+        precisions = better
+    scales = _FREEDOM / 2 * (np.log(precisions) - precisions + 1).sum()
+    volume = (np.log(prior).sum() - np.linalg.slogdet(curvature)[1]) / 2
+    return Posterior(
+        link,
+        tuple(terms),
+        mean,
+        covariance,
+        precisions[1:],
+        value,
+        float(value + min(promise, _TOLERANCE) - penalty + scales + volume),
+        float((determined - _FREEDOM).sum()),
+    )

@@ -1,0 +1,117 @@
+"""The evidence for a cause: the best model with it against the best that can be found without."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from msbnlang.learning.families.posterior import Logistic
+from msbnlang.learning.families.selection import Model, Selection
+from msbnlang.learning.families.terms import Term
+
+_MOST_ROUNDS = 3
+_SUSPECTS = 3
+_BETWEEN_SPREAD = 0.7
+_LEAST_WITHIN = 0.05
+"""The share of its variance that a cause must have within a context, to be told from it."""
+
+
+def challenge(selection: Selection) -> None:
+    """Search again without each cause of the best model, until that model stands."""
+    for _ in range(_MOST_ROUNDS):
+        best = selection.best
+        has_context = any(at in best.parents for at in selection.candidates.context)
+        if has_context or selection.response.regression.accounted:
+            for copies in _by_variable(selection, best.parents):
+                _search_without(selection, best, copies)
+        if selection.best is best:
+            return
+        selection.climb(selection.best)
+
+
+def evidence_of(selection: Selection) -> dict[int, float]:
+    """For the parents of the best model and of the full table, and for the best of the rest."""
+    regression, candidates, best = (
+        selection.response.regression,
+        selection.candidates,
+        selection.best,
+    )
+    doubted = {*best.parents, *regression.parents}
+    if regression.failure is not None and candidates.causes:
+        logistic = selection.best_logistic()
+        assert logistic
+        gains = selection.prospects(logistic)[1] - candidates.costs[candidates.others]
+        ranked = (candidates.others[place] for place in np.argsort(-gains, kind="stable"))
+        doubted.update([at for at in ranked if at in candidates.causes - doubted][:_SUSPECTS])
+        for parent in sorted(candidates.causes & doubted - {*logistic.parents}):
+            for term in selection.shapes(logistic, parent):
+                selection.fit(Logistic, [*logistic.terms, term], logistic)
+    for parent in {*best.parents} - candidates.causes:
+        selection.fit(best.link, best.without([parent]), best)
+    unsought = [[parent] for parent in doubted - candidates.causes]
+    return {
+        parent: evidence
+        for copies in [*_by_variable(selection, doubted), *unsought]
+        if math.isfinite(evidence := _evidence(selection, copies))
+        for parent in doubted.intersection(copies)
+    }
+
+
+def _evidence(selection: Selection, copies: Collection[int]) -> float:
+    regression = selection.response.regression
+    sides: dict[bool, list[Model]] = {True: [], False: []}
+    for model in selection.models.values():
+        sides[any(parent in copies for parent in model.parents)].append(model)
+    if not all(sides.values()):
+        return math.nan
+    # The experts help to choose each side's model, but have no part in the evidence.
+    having, lacking = (max(side, key=lambda model: model.score) for side in sides.values())
+    evidence = having.evidence - lacking.evidence
+    if any(parent in copies for parent in regression.parents):
+        table = regression.score_to_beat - regression.votes[list(regression.parents)].sum()
+        evidence = max(evidence, table - lacking.evidence)
+    # Holes were filled in by the model, which they would only echo.
+    echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()
+    fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
+    return float(evidence - echoed * max(fit_gained, 0))
+
+
+def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[int]]:
+    """Each of these that may be a cause, as all its copies."""
+    variables, causes = selection.candidates.variables, selection.candidates.causes
+    names = sorted({variables[parent].plain_name for parent in causes.intersection(parents)})
+    return [[at for at in causes if variables[at].plain_name == name] for name in names]
+
+
+def _search_without(selection: Selection, best: Model, copies: Collection[int]) -> None:
+    rest = best.without(copies)
+    rival = selection.climb(selection.fit(best.link, rest, best), copies)
+    if best.link is not Logistic and (logistic := selection.best_logistic()):
+        selection.climb(selection.fit(Logistic, logistic.without(copies), logistic), copies)
+    for term in _between(selection, best, copies):
+        selection.climb(selection.fit(Logistic, [*rival.terms, term], rival), copies)
+
+
+def _between(selection: Selection, best: Model, copies: Collection[int]) -> Iterator[Term]:
+    """The cause's mean in each state of a context, as a trait of that context (Mundlak, 1978).
+
+    Shrunk context effects leave some of the differences between assets for a cause to explain,
+    so it has to do better than its own means.
+    """
+    response, candidates = selection.response, selection.candidates
+    context = [at for at in candidates.context if at in best.parents]
+    effects = np.zeros(len(response.levels))
+    for term, place in best.posterior.places.items() if context else ():
+        if any(parent in copies for parent in term.parents):
+            effects += response.in_rows(term, term.basis @ best.posterior.mean[place])
+    weights = response.at_risk / response.at_risk.sum()
+    effects -= weights @ effects
+    for at in context:
+        column, states = response.regression.columns[at], candidates.states(at)
+        shares = np.bincount(column, weights, states)
+        means = np.bincount(column, weights * effects, states) / (shares + 1e-12)
+        if 0 < (between := shares @ means**2) < (1 - _LEAST_WITHIN) * (weights @ effects**2):
+            basis = means[:, None] * _BETWEEN_SPREAD / math.sqrt(between)
+            yield Term((at,), ("means", *copies), basis, candidates.choice_cost(1))

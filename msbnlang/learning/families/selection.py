@@ -1,0 +1,232 @@
+"""A greedy search for the terms of an additive family, which remembers every model that it fits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from msbnlang.learning.arrays import Floats
+from msbnlang.learning.families.candidates import Candidates
+from msbnlang.learning.families.posterior import Link, Logistic, NoisyOr, Posterior
+from msbnlang.learning.families.response import Response, parents_of
+from msbnlang.learning.families.screening import rough_gain
+from msbnlang.learning.families.terms import Term
+
+_MARGIN = 1.5
+"""In natural logs: how far short of a gain a rough figure may fall, and a term still be fitted."""
+_TRIED_AT_ONCE = 3
+_NOISY_OR_COST = math.log(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    posterior: Posterior
+    evidence: float
+    """The log marginal likelihood and the log prior."""
+    score: float
+    """With the experts' votes too."""
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.posterior.terms
+
+    @property
+    def link(self) -> Link:
+        return self.posterior.link
+
+    @cached_property
+    def parents(self) -> list[int]:
+        return parents_of(self.terms)
+
+    def without(self, parents: Collection[int]) -> list[Term]:
+        return [term for term in self.terms if not any(at in parents for at in term.parents)]
+
+
+class Selection:
+    def __init__(self, response: Response, candidates: Candidates) -> None:
+        self.response, self.candidates = response, candidates
+        self.models: dict[tuple[Link, frozenset[Term]], Model] = {}
+        self._sums: dict[Model, Floats] = {}
+        self._residuals: dict[Model, tuple[Floats, Floats]] = {}
+
+    @property
+    def best(self) -> Model:
+        legal = (model for model in self.models.values() if self.is_legal(model.terms))
+        return max(legal, key=lambda model: model.score)
+
+    def best_logistic(self, having: int | None = None) -> Model | None:
+        models = (model for model in self.models.values() if model.link is Logistic)
+        chosen = (model for model in models if having is None or having in model.parents)
+        return max(chosen, key=lambda model: model.score, default=None)
+
+    def is_legal(self, terms: Sequence[Term], barred: Collection[int] = ()) -> bool:
+        needed = {*self.response.regression.required, self.response.onset} - {None, *barred}
+        parents = parents_of(terms)
+        return needed <= set(parents) and self.candidates.are_legal(parents)
+
+    def fit(self, link: Link, terms: Sequence[Term], near: Model | None = None) -> Model:
+        if (key := (link, frozenset(terms))) not in self.models:
+            regression = self.response.regression
+            found = self.response.fit(link, terms, near.posterior if near else None)
+            evidence = found.log_marginal + self.candidates.log_prior(terms)
+            evidence -= regression.cost_per_parameter * found.parameters
+            evidence -= _NOISY_OR_COST * (link is NoisyOr)
+            votes = float(regression.votes[parents_of(terms)].sum())
+            self.models[key] = Model(found, evidence, evidence + votes)
+        return self.models[key]
+
+    def climb(self, model: Model, barred: Collection[int] = (), pairs: bool = False) -> Model:
+        """Take the first change that gains, until none does."""
+        while True:
+            for group in self._changes(model, barred, pairs):
+                tried = [self.fit(model.link, terms, model) for terms in group]
+                better = max(tried, key=lambda each: each.score, default=model)
+                if better.score > model.score + 1e-6:
+                    break
+            else:
+                return model
+            model = better
+
+    def adjusted(self, model: Model) -> Model:
+        """With as much of the context as gains."""
+        for term in self._context(model):
+            if self.candidates.are_legal(parents_of(terms := [*model.terms, term])):
+                better = self.fit(Logistic, terms, model)
+                if better.score > model.score:
+                    return self.adjusted(better)
+        return model
+
+    def as_noisy_or(self, model: Model) -> Model | None:
+        """The nearest noisy-OR: each parent's input is the mask where its effect is highest."""
+        variables, terms = self.candidates.variables, []
+        if self.response.onset is not None or len(self.response.variable.states) > 2:
+            return None
+        for term, place in model.posterior.places.items():
+            if len(term.parents) > 1 or variables[term.parents[0]].context:
+                return None
+            (parent,), masks = term.parents, self.candidates.masks(term.parents[0])
+            effects = term.basis @ model.posterior.mean[place]
+            masks = np.vstack([masks, 1 - masks])
+            contrasts = masks @ (effects - effects.mean()) / masks.std(axis=1)
+            terms.append(self.candidates.switch(parent, masks[contrasts.argmax()]))
+        return self.fit(NoisyOr, list(dict.fromkeys(terms))) if terms else None
+
+    def prospects(self, model: Model) -> tuple[Floats, Floats]:
+        """The rough gain of each mask, and of each candidate in `others`, with no prior."""
+        screen, sums = self.candidates.screen, self.sums(model)
+        of_masks = rough_gain(*screen.by_mask(sums))
+        of_states = np.maximum(rough_gain(sums[0], sums[1]), -0.5)
+        many = np.diff(screen.state_starts) > 2
+        together = np.add.reduceat(of_states, screen.state_starts[:-1])
+        alone = np.maximum.reduceat(of_masks, screen.mask_starts[:-1])
+        return of_masks, np.where(many, np.maximum(alone, together) - 1, alone)
+
+    def sums(self, model: Model) -> Floats:
+        if model not in self._sums:
+            self._sums[model] = self.candidates.screen.by_state(*self.residuals(model))
+        return self._sums[model]
+
+    def residuals(self, model: Model) -> tuple[Floats, Floats]:
+        """Only the last are kept, as they are as long as the records."""
+        if model not in self._residuals:
+            self._residuals = {model: self.response.residuals(model.posterior)}
+        return self._residuals[model]
+
+    def shapes(self, model: Model, parent: int) -> list[Term]:
+        """The terms to try for a parent that the model lacks."""
+        candidates, screen = self.candidates, self.candidates.screen
+        place = candidates.others.index(parent)
+        own = slice(*screen.mask_starts[place : place + 2])
+        slopes, curvatures = (each[own] for each in screen.by_mask(self.sums(model)))
+        best = int(rough_gain(slopes, curvatures).argmax())
+        mask = screen.masks[place][best]
+        if model.link is NoisyOr:
+            return [candidates.switch(parent, mask if slopes[best] > 0 else 1 - mask)]
+        return [candidates.switch(parent, mask), *candidates.blocks(parent)]
+
+    def _changes(
+        self, model: Model, barred: Collection[int], pairs: bool
+    ) -> Iterator[list[Sequence[Term]]]:
+        """Groups of rival models. The work for a group is done only if all before it fail."""
+
+        def legal(rivals: Iterable[Sequence[Term]]) -> list[Sequence[Term]]:
+            return [terms for terms in rivals if self.is_legal(terms, barred)]
+
+        for term in self._doubtful(model, barred):
+            yield legal([[other for other in model.terms if other != term]])
+        if model.link is Logistic:
+            for term in self._context(model):
+                yield legal([[*model.terms, term]])
+        if not self.candidates.others:
+            return
+        for parent in self._promising(model, barred):
+            yield legal([*model.terms, term] for term in self.shapes(model, parent))
+        for parent in self._reshapable(model):
+            rest = [term for term in model.terms if term.parents != (parent,)]
+            base = self.fit(model.link, rest, model)
+            yield legal([*rest, term] for term in self.shapes(base, parent))
+        if pairs and model.link is Logistic:
+            for term in self._pairs(model, barred):
+                alone = [other for other in model.terms if not {*other.parents} <= {*term.parents}]
+                yield legal([[*model.terms, term], [*alone, term]])
+
+    def _doubtful(self, model: Model, barred: Collection[int]) -> list[Term]:
+        votes, prior = self.response.regression.votes, self.candidates.log_prior
+        losses = {}
+        for term in model.terms:
+            rest = [other for other in model.terms if other != term]
+            if self.is_legal(rest, barred):
+                gone = list({*term.parents} - {*parents_of(rest)})
+                # A hazard's coefficient is not 0 where the input is absent.
+                worth = model.posterior.worth(term) if model.link is Logistic else 0.0
+                losses[term] = worth + prior(model.terms) - prior(rest) + votes[gone].sum()
+        return sorted((t for t in losses if losses[t] < _MARGIN), key=losses.__getitem__)
+
+    def _context(self, model: Model) -> list[Term]:
+        """Those that the model lacks and that promise a gain, the best first."""
+        candidates, response = self.candidates, self.response
+        adjusted = {term.parents[0] for term in model.terms if term.shape[0] != "means"}
+        if not (lacking := [at for at in candidates.context if at not in adjusted]):
+            return []
+        offers = [response.best_context(at, *self.residuals(model)) for at in lacking]
+        offers.sort(key=lambda offer: -offer[0])
+        return [term for gain, term in offers if gain > candidates.costs[term.parents] - _MARGIN]
+
+    def _entry_costs(self, model: Model, barred: Collection[int]) -> Floats:
+        """What each variable must gain to become a parent."""
+        candidates, parents = self.candidates, model.parents
+        chosen = len(candidates.causes.intersection(parents))
+        costs = candidates.costs - self.response.regression.votes
+        step = candidates.choice_cost(chosen + 1) - candidates.choice_cost(chosen)
+        costs[list(candidates.causes)] += step
+        costs[parents] = 0
+        costs[list(barred)] = np.inf
+        return costs
+
+    def _promising(self, model: Model, barred: Collection[int]) -> list[int]:
+        others = self.candidates.screen.candidates
+        costs = self._entry_costs(model, barred)
+        costs[[term.parents[0] for term in model.terms if len(term.parents) == 1]] = np.inf
+        gains = self.prospects(model)[1] - costs[others]
+        order = np.argsort(-gains, kind="stable")[:_TRIED_AT_ONCE]
+        return list(others[order[gains[order] > -_MARGIN]].tolist())
+
+    def _reshapable(self, model: Model) -> list[int]:
+        singles = (term.parents[0] for term in model.terms if len(term.parents) == 1)
+        others = self.candidates.others
+        return [at for at in singles if at in others and self.candidates.states(at) > 2]
+
+    def _pairs(self, model: Model, barred: Collection[int]) -> Iterator[Term]:
+        candidates = self.candidates
+        costs = self._entry_costs(model, barred)
+        costs[list(candidates.own_past)] = np.inf
+        slopes, curvatures = self.residuals(model)
+        gain, first, second = candidates.screen.best_pair(slopes, curvatures, costs)
+        if gain > 0:
+            terms = [term for term in candidates.pairs(first, second) if term not in model.terms]
+            gains = [self.response.promise(term, slopes, curvatures) for term in terms]
+            yield from (terms[at] for at in np.argsort(gains)[::-1][:2])

@@ -1,0 +1,73 @@
+"""The terms of an additive family: what each can express, and what it costs to have looked."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from msbnlang.learning.arrays import Floats
+
+SPREAD = 1.5
+"""Of the prior on a cause's log odds ratio."""
+_CONTEXT_SPREAD = 0.6
+_WAVES = ((5, 2.0), (64, 0.5))
+"""How many waves a course has, and how fast the quicker ones die away."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """Its effect in each configuration of its parents is `basis` times standard coefficients."""
+
+    parents: tuple[int, ...]
+    shape: tuple[object, ...]
+    """Tells it from the other terms over these parents."""
+    basis: Floats = field(compare=False)
+    cost: float = field(compare=False, default=0.0)
+    """Less the log prior of this shape among those that were tried."""
+
+
+@cache
+def masks(states: int, ordered: bool) -> Floats:
+    """(masks, states): the states from each one on and, if they may be unordered, each alone."""
+    steps = np.triu(np.ones((states, states)))[1:]
+    return steps if ordered else np.vstack([steps, np.eye(states)[1:-1]])
+
+
+def switch(parents: tuple[int, ...], mask: Floats, cost: float) -> Term:
+    """One effect, in the configurations that the mask picks."""
+    return Term(parents, ("switch", mask.tobytes()), SPREAD * mask.reshape(-1, 1), cost)
+
+
+@cache
+def graded(states: int) -> Floats:
+    """A trend along the states, and a random walk about it."""
+    trend = np.linspace(-1, 1, states)[:, None]
+    walk = masks(states, True).T / math.sqrt(states - 1)
+    return np.asarray(SPREAD * np.hstack([trend, walk - walk.mean(axis=0)]))
+
+
+@cache
+def unordered(states: int) -> Floats:
+    return np.eye(states) * SPREAD / math.sqrt(2)
+
+
+@cache
+def context_terms(parent: int, kind: str, states: int) -> tuple[Term, ...]:
+    """Assets differ freely. Seasons and periods are sums of waves: a few slow ones, or all."""
+    if kind == "asset":
+        return (Term((parent,), (kind,), np.eye(states) * _CONTEXT_SPREAD),)
+    places, terms = (np.arange(states)[:, None] + 0.5) / states, []
+    for most, decay in _WAVES:
+        if kind == "season":
+            turns = np.arange(1, min(most, states) // 2 + 1)
+            angles = 2 * np.pi * turns * places
+            waves = np.hstack([np.cos(angles), np.sin(angles)]) / np.tile(turns, 2) ** decay
+        else:
+            turns = np.arange(1, min(most + 1, states))
+            waves = np.cos(np.pi * turns * places) / turns**decay
+        basis = waves * _CONTEXT_SPREAD / math.sqrt((waves**2).sum() / states)
+        terms.append(Term((parent,), (kind, most), basis))
+    return tuple(terms)
