@@ -79,10 +79,12 @@ def _by_reversal(
     alone = evaluate(structure.statistics.scorer("bd", votes), without_parents(effects))
     plain = _regression(structure, climb, child, ~below | effects)
     start = (*plain.parents, *effects.nonzero()[0].tolist())
+    prices = effects * np.maximum(alone.gains[:, child], 0)
     priced = replace(
         plain,
         parents=start if plain.is_legal(start) else plain.parents,
-        arc_scores=plain.arc_scores - effects * np.maximum(alone.gains[:, child], 0),
+        arc_scores=plain.arc_scores - prices,
+        votes=plain.votes - prices,
     )
     if not (estimate := best_estimate(priced)):
         return None, None
