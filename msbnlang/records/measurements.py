@@ -126,7 +126,7 @@ def _bound(
 
 def _warn_of_one_state(variable: Variable, values: Floats) -> None:
     known = values[~np.isnan(values)]
-    if len(known) < 2 or _distance(known, variable) < 1.5:
+    if len(known) < 2 or _distance(known, variable) < 1:
         return
     if not np.ptp(np.searchsorted(variable.cuts, known, "right")):
         warn(

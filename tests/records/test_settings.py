@@ -16,7 +16,7 @@ def test_keep(write):
     table = data(path, flags("Trip"), keep={"TYPE": "Main"})
     assert (named(table), table.audit.unkept) == ([["no"], ["yes"]], 2)
     assert len(data(path, flags("Trip"), keep={"Type": ["MAIN", "valve"], "Size": 2})) == 2
-    with pytest.raises(InputError, match="did you mean `(?i:main)`"):
+    with pytest.raises(InputError, match=r"did you mean `(?i:main)`"):
         data(path, flags("Trip"), keep={"Type": "MAINS"})
     with pytest.warns(InputWarning, match="`valves`"):
         data(path, flags("Trip"), keep={"Type": ["MAIN", "valves"]})
