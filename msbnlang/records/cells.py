@@ -65,10 +65,13 @@ def encode(sheet: Sheet, column: int, variable: Variable, options: Options) -> E
             readings[:] = np.nan
         measured = ~np.isnan(readings)
         codes[measured] = coded(readings[measured], variable.cuts) if variable.states else MISSING
-    matcher = Matcher(_as_recorded(variable.states, cells, markers), state_key)
+    recoded = {state_key(k): state for k, state in options.recode.get(variable.name, {}).items()}
+    spelled = variable.states if recoded else _as_recorded(variable.states, cells, markers)
+    matcher = Matcher(spelled, state_key)
     found = set()
     for at in np.flatnonzero(codes == _UNKNOWN):
         text = cells.texts[at]
+        text = recoded.get(state_key(text), text) if recoded else text
         if (state := _state_of(text, variable, matcher, options.decimal)) is not None:
             codes[at] = state
         elif state_key(text) in markers or (listed is not None and listed[at]):
@@ -131,7 +134,7 @@ def _no_state(sheet: Sheet, column: int, variable: Variable, unknown: Mask) -> I
     elif is_quantity(text):
         help += "give it `cuts` or declare it `measured` if these are measurements, "
     else:
-        help += "mend it, declare it as a state, "
+        help += "mend it, declare it as a state, give its state in `recode`, "
     problem = f"is {'neither a number nor a' if variable.cuts else 'no'} state of `{variable.name}`"
     return sheet.refuse_cells(column, unknown, problem, help + otherwise)
 

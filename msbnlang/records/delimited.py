@@ -24,6 +24,7 @@ from msbnlang import files, limits, progress
 from msbnlang.diagnostics import Source, Span, refuse
 from msbnlang.records.frames import polars_cells
 from msbnlang.records.header import HEAD_ROWS, Header, find_header, wrong_width
+from msbnlang.records.numbers import is_number
 from msbnlang.records.options import Options
 from msbnlang.records.sheet import UNDECODED, Batch, Cells, Sheet, wrong_encoding
 
@@ -66,8 +67,16 @@ def read_delimited(path: Path, options: Options) -> Sheet:
 def _spaced(lines: _Lines, options: Options, rival: Header) -> _Head | None:
     """Spaces also stand within cells, so they separate only what nothing else does, and evenly."""
     head = _head(lines.pending, " ", options)
-    fits = head and (head[0].matches, head[0].evenness) > (rival.matches, 0.7)
-    return head if fits else None
+    if head is None or head[0].matches > rival.matches:
+        return head
+    header, rows, last_line = head
+    if rival.matches or header.evenness <= 0.7:
+        return None
+    # With no name to go by, one column of phrases or of dates with a time must stay whole.
+    below = " ".join(islice(lines.pending, last_line, last_line + 20)).split()
+    is_named = not any(cell[:1].isdigit() for cell in rows[max(rows)])
+    is_table = any(map(is_number, below)) and (is_named or header.position == rival.position)
+    return head if is_table or options.header else None
 
 
 class _Lines:

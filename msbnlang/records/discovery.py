@@ -13,7 +13,7 @@ from msbnlang.model.matching import Matcher, name_key, state_key
 from msbnlang.model.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.records.quantities import Quantities, is_quantity
-from msbnlang.records.sheet import Cells, Sheet
+from msbnlang.records.sheet import Cells, Sheet, as_texts
 from msbnlang.records.states import (
     MOST_STATES,
     Spellings,
@@ -23,13 +23,14 @@ from msbnlang.records.states import (
     spellings_in,
     states_of,
 )
-from msbnlang.records.times import is_date
+from msbnlang.records.times import is_date, without_prefix
 
 MOST_NUMBERED_STATES = 20
 _TIME_HEADERS = ("date", "datetime", "timestamp", "day")
 _REMARKS = re.compile(r"(remark|comment|note|description)s?")
 _IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(id|no|nr|number|index|row|order|wo)\.?|#)$|[a-z](Id|ID|No)$"
+    r"(?i:(^|[\W_])(id|no|nr|number|index|row(names)?|(work)?order|wo|key|serial)\.?|#)$"
+    r"|[a-z](Id|ID|No)$|(?i:(?<!flu|iqu|hum|sol|val|rap|rig|urb|ybr)(?<!ac|gr|am|pa|sk)id)$"
 )
 
 
@@ -87,6 +88,8 @@ def measured(name: str, cuts: tuple[float, ...]) -> Variable:
 
 def declaration(variable: Variable) -> str:
     """The variable's `var` line."""
+    if variable.measured:
+        return f"var {spell_name(variable.name)}: measured"
     states = ", ".join(map(spell_state, variable.states))
     cuts = ", ".join(np.format_float_positional(cut, trim="-") for cut in variable.cuts)
     return f"var {spell_name(variable.name)}: {{{states}}}" + f" cuts [{cuts}]" * bool(cuts)
@@ -106,13 +109,19 @@ def _content(header: str, values: Spellings, rows: int) -> Content:
         many = distinct > MOST_NUMBERED_STATES or few_repeats
         return Content.MEASUREMENTS if many else Content.STATES
     sample = sorted(values)[:: distinct // MOST_STATES + 1]
-    if sum(map(is_date, sample)) >= 0.8 * len(sample):
+    bare = without_prefix(as_texts(sample)).tolist()
+    if max(sum(map(is_date, sample)), sum(map(_is_whole_date, bare))) >= 0.8 * len(sample):
         return Content.DATES
     wordy = sum(value.count(" ") for value in values) >= 2 * distinct
     few_repeats = distinct > 5 and 2 * distinct > filled
     if distinct > MOST_STATES or few_repeats or (distinct > 20 and 5 * distinct > filled):
         return Content.TEXT if wordy else Content.IDENTIFIERS
     return Content.STATES
+
+
+def _is_whole_date(text: str) -> bool:
+    """Behind a prefix, `12-05` is likelier the rest of a tag."""
+    return len(re.findall("[0-9]+", text)) > 2 and is_date(text)
 
 
 def _is_measurement(text: str) -> bool:
@@ -124,8 +133,11 @@ def _numbers_rows(header: str, values: Collection[str], filled: int, rows: int) 
     unique = len(values) == filled
     if _IDENTIFIER.search(header):
         return unique or len(values) > MOST_NUMBERED_STATES
-    numbers = [float(value) for value in values if value.isdecimal()]
-    return unique and filled >= 10 and max(numbers, default=0) - min(numbers, default=0) < 2 * rows
+    numbers = np.sort([float(value) for value in values if value.isdecimal()])
+    if not unique or len(numbers) < 10:
+        return False
+    # Measurements that lay this close together would have met ten times over.
+    return bool(np.ptp(numbers) < 2 * rows or len(numbers) > 30 * np.median(np.diff(numbers)))
 
 
 def _proposed_cuts(cells: Cells, separator: str) -> tuple[float, ...]:

@@ -36,6 +36,7 @@ class Options:
     """Like `missing`, by variable."""
     genuine: Sequence[float] = ()
     durations: str | None = None
+    recode: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     ignore: Collection[str] = ()
 
     @cached_property

@@ -94,7 +94,7 @@ def _table(sheet: Sheet, roles: Roles, options: Options, encoded: Mapping[str, E
         origin=SheetOrigin(sheet, options),
     )
     if (at := roles.special.get("group")) is not None:
-        assets, labels = _assets(sheet.columns[at], options)
+        assets, labels = assets_in(sheet.columns[at], options)
         table = replace(table, assets=assets, asset_labels=labels)
     if (at := roles.special.get("time")) is not None:
         times = read_times(sheet, at, options, ranks=True)[sheet.columns[at].index]
@@ -187,7 +187,7 @@ def _weights(sheet: Sheet, roles: Roles, options: Options) -> NDArray[np.float64
     return weights
 
 
-def _assets(cells: Cells, options: Options) -> tuple[NDArray[np.int32], tuple[str, ...]]:
+def assets_in(cells: Cells, options: Options) -> tuple[NDArray[np.int32], tuple[str, ...]]:
     """Each row's asset, and their labels, sorted so that the rows' order has no effect."""
     # `NA` and `None` may well be labels.
     filled = ~holes_in(cells, frozenset(map(state_key, (*DASHES, "?", "null", *options.missing))))

@@ -134,6 +134,11 @@ def _other_flags(spellings: Spellings) -> list[str]:
     return [key for key in spellings if key not in usual]
 
 
+def is_scale(states: Collection[str]) -> bool:
+    """Whether these are usual words for a condition, such as `off` and `on`, and so no labels."""
+    return bool(states) and {*map(state_key, states)} <= _USUAL_WORDS
+
+
 def _flag_pair(keys: Collection[str]) -> tuple[str, str] | None:
     return next(((off, on) for on, off in FLAGS.items() if {off, on}.issuperset(keys)), None)
 

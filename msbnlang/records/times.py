@@ -77,7 +77,7 @@ def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False)
     texts = np.strings.lstrip(np.strings.strip(cells.texts[filled]), "'")
     are_dates, readings = _readings(texts, options.dates)
     if np.isnan(readings).any(axis=1).all():
-        are_dates, readings = _readings(_without_prefix(texts), options.dates)
+        are_dates, readings = _readings(without_prefix(texts), options.dates)
     whole = [times for times in readings if not np.isnan(times).any()]
     faulty = filled.copy()
     if not whole:
@@ -124,7 +124,7 @@ def _ranks(times: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.unique(times, return_inverse=True)[1].astype(np.float64) + 1
 
 
-def _without_prefix(texts: Texts) -> Texts:
+def without_prefix(texts: Texts) -> Texts:
     """`D-1/3/90` and `Cycle 12`, where every text starts alike."""
     prefix = re.split("[0-9]", texts[0])[0]
     is_shared = np.strings.startswith(texts, prefix).all()

@@ -29,7 +29,7 @@ class _Source(File):
         return super().convert(value, scope) if is_written else value
 
 
-class _Encoding(Text):
+class Encoding(Text):
     def convert(self, value: Any, scope: Scope) -> str:
         name = super().convert(value, scope)
         try:
@@ -188,7 +188,7 @@ def data(
     values: Annotated[
         str | None, Setting(Text(), "in a long table, the column of the measurements")
     ] = None,
-    encoding: Annotated[str, Setting(_Encoding(), "the codec of a text file")] = "utf-8",
+    encoding: Annotated[str, Setting(Encoding(), "the codec of a text file")] = "utf-8",
     genuine: Annotated[
         tuple[float, ...], Setting(ListOf(Number()), "readings that look like codes, and are not")
     ] = (),
@@ -197,6 +197,13 @@ def data(
         Setting(
             Choice(("seconds", "minutes", "hours", "days")),
             "the unit in which to read 1:30:00 (default: hours)",
+        ),
+    ] = None,
+    recode: Annotated[
+        Mapping[str, Mapping[str, str]] | None,
+        Setting(
+            MapOf(_RECORDED, MapOf(Text(), Text())),
+            "for each variable, the state that each of the file's own codes stands for",
         ),
     ] = None,
     ignore: Annotated[
@@ -232,6 +239,7 @@ def data(
         encoding=encoding,
         genuine=genuine,
         durations=durations,
+        recode=recode or {},
         ignore=ignore,
     )
     return read_table(source, options)

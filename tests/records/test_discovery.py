@@ -71,7 +71,7 @@ def test_a_slip_does_not_become_a_state(write, tmp_path, usual, slip):
     with pytest.raises(InputError, match=f"row 42, column `Thing`: `{slip}` seems a slip"):
         data(path)
     assert data(path, missing=[slip]).variables["Thing"].states == tuple(usual.split())
-    assert f'missing = ["{slip}"]' in starter_spec(path, tmp_path / "a.msbn")
+    assert f'missing = ["{slip}"]' in starter_spec([path], tmp_path / "a.msbn")
 
 
 def test_whole_numbers_that_seldom_repeat_are_measurements(write):
@@ -115,7 +115,7 @@ def test_init_goes_from_a_spreadsheet_to_a_diagram_in_two_commands(write):
     written = spec.read_text("utf-8")
     assert format_source(Source(spec, written)) == written
     for line in (
-        'var "Oil temp (°C)": {low, medium, high} cuts [57, 65]',
+        'var "Oil temp (°C)": measured',
         "WO no: identifiers",
         "Remarks: free text",
         "Site: it never varies",
@@ -131,7 +131,7 @@ def test_init_goes_from_a_spreadsheet_to_a_diagram_in_two_commands(write):
 
 def test_init_takes_serial_dates_and_words_among_measurements(write, tmp_path):
     rows = [["Date", "Load"], *([45300 + day, day / 3] for day in range(30)), [45330, "off"]]
-    written = starter_spec(write("a.csv", text(rows)), tmp_path / "a.msbn")
+    written = starter_spec([write("a.csv", text(rows))], tmp_path / "a.msbn")
     assert 'time = "Date"' in written
     assert 'missing = ["off"]' in written
 
@@ -146,7 +146,7 @@ def test_init_never_overwrites(write):
 
 def test_the_commented_examples_are_valid(write, tmp_path):
     path = workbook(tmp_path / "log.xlsx", Old=TYPED, New=MESSY)
-    written = starter_spec(path, tmp_path / "specs/a.msbn")
+    written = starter_spec([path], tmp_path / "specs/a.msbn")
     for word in ("expert", "constraints", "assess", "emit"):
         written = written.replace(f"# {word} ", f"{word} ")
     assert 'sheet = "New"' in written
@@ -181,7 +181,7 @@ def test_letter_case_that_may_have_a_meaning_is_not_guessed(write, tmp_path, sta
     line = f"var Thing: {{{', '.join(states.split())}}}"
     with pytest.raises(InputError, match=f"(?s)only in letter case.*{line}"):
         data(path)
-    assert f"list just one.\n{line}" in starter_spec(path, tmp_path / "a.msbn")
+    assert f"list just one.\n{line}" in starter_spec([path], tmp_path / "a.msbn")
     assert named(data(path, {"Thing": states.split()})) == [[state] for state in states.split()] * 3
 
 

@@ -160,7 +160,7 @@ def test_any_text_is_read_or_refused(folder, content, variables, setting):
 @given(FILES)
 def test_a_starter_spec_checks_and_is_stable(folder, content):
     try:
-        text = starter_spec(saved(folder, "a.csv", content), folder / "a.msbn")
+        text = starter_spec([saved(folder, "a.csv", content)], folder / "a.msbn")
     except InputError:
         return
     text = format_source(Source(folder / "a.msbn", text))
