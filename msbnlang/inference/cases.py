@@ -19,6 +19,7 @@ from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.pruning import Question
 from msbnlang.model.answer import Answer, CaseAnswers, Evidence, Finding
+from msbnlang.model.series import with_earlier
 from msbnlang.model.table import MISSING, Table, as_cases
 from msbnlang.model.variable import Variable
 
@@ -27,7 +28,8 @@ def answer_cases(
     query: Query, given: Evidence, method: Answering, table: Table, predicted: Collection[str]
 ) -> Answer:
     """`given` holds in every row. A `predicted` target is answered from the rest of its row."""
-    table = as_cases(table, query.original.variables)
+    variables = query.original.variables
+    table = as_cases(with_earlier(table, variables), variables)
     if len(table) and (table.codes == MISSING).all():
         message = "no cell of `cases` is about a variable of this network"
         warn(message, "name the table's columns after its variables")

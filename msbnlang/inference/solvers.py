@@ -130,7 +130,7 @@ def answer_exactly(
     if not prefers_diagrams(query.network, work, many_gates):
         with suppress(TooWide):
             return ask(query, given, by_junction_trees)
-    diagrams = partial(by_diagrams, FaultTree(query.network))
+    diagrams = partial(by_diagrams, FaultTree(query.network, interventions=False))
     try:
         return ask(query, given, diagrams)
     except BeyondDiagrams as refusal:

@@ -95,9 +95,8 @@ def _tables(
             row[:] = value(expression)
     except (ValueError, OverflowError) as error:
         raise refuse(f"a deviate drew arguments that another cannot take: {error}") from None
-    for name, is_undefined in zip(events, np.isnan(chances).any(axis=1), strict=True):
-        if is_undefined:
-            raise refuse(f"the probability of `{name}` has no value for some draws or times")
+    for at in np.flatnonzero(np.isnan(chances.sum(axis=1))):
+        raise refuse(f"the probability of `{list(events)[at]}` has no value at some draws or times")
     tables = np.empty((len(events), 2, size))
     np.subtract(1, np.clip(chances, 0, 1, out=tables[:, 1]), out=tables[:, 0])
     nodes = map(network.nodes.__getitem__, events)

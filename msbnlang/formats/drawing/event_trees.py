@@ -33,7 +33,7 @@ def event_trees_svg(trees: Sequence[EventTree], marked: Sequence[str] = ()) -> s
     limits.DRAWN_LINES.enforce(sum(len(tree.paths) for tree in trees), "this event tree")
     drawings, top = [], 0.0
     for tree in trees:
-        drawings.append(drawing := _Drawing(tree, top, marked))
+        drawings.append(_Drawing(tree, top, marked))
         top += _ROW * (len(tree.paths) + 2.5)
     width = max(drawing.width for drawing in drawings)
     return render_template("event_trees.svg.j2", drawings=drawings, width=width, height=top - _ROW)

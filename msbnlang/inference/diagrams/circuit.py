@@ -35,8 +35,8 @@ class Circuit:
 
     def __init__(self) -> None:
         self.votes: dict[int, Vote] = {}
-        self.chances: dict[int, float] = {}
-        """The probability of each literal of an event."""
+        self.chances = {TRUE: 1.0, FALSE: 0.0}
+        """The probability of each literal of an event, and of the constants."""
         self._literals: dict[Vote, int] = {}
         self._size = 1
 

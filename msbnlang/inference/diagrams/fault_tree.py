@@ -51,9 +51,9 @@ def log_scale(findings: Evidence) -> float:
 class FaultTree:
     """For a network that `is_mostly_gates`. Its latest diagrams are kept."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, interventions: bool = True) -> None:
         self.network = network
-        self.logic = Logic(network)
+        self.logic = Logic(network, interventions)
         self._build = lru_cache(_DIAGRAMS_KEPT)(partial(build_diagram, self.logic.circuit))
         self._seen: dict[int, float] = {}
 

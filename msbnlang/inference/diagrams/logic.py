@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
-from msbnlang.inference.diagrams.circuit import FALSE, Circuit
+from msbnlang.inference.diagrams.circuit import FALSE, TRUE, Circuit
 from msbnlang.model.answer import Finding
 from msbnlang.model.gates import on_state, table_of
 from msbnlang.model.graph import parents_first
@@ -54,7 +54,9 @@ def _drawn_nodes(network: Network) -> list[Node]:
 
 
 class Logic:
-    def __init__(self, network: Network) -> None:
+    """Unless it is for `interventions`, an event of probability 0 or 1 is a constant."""
+
+    def __init__(self, network: Network, interventions: bool = True) -> None:
         self.circuit = Circuit()
         self.literals: dict[str, Sequence[int]] = {}
         """In the order of each variable's states."""
@@ -64,7 +66,7 @@ class Logic:
         """For all but logical gates, the events that hold a variable at each state, like `do`."""
         self.soft_events: list[int] = []
         """Those that only stand for soft evidence."""
-        self._network = network
+        self._network, self._interventions = network, interventions
         self._soft: dict[tuple[str, tuple[float, ...]], int] = {}
         for name in parents_first(network.parents):
             node = network.nodes[name]
@@ -73,7 +75,8 @@ class Logic:
             elif is_basic_event(node):
                 self.literals[name] = self.holds[name] = self._basic_event(node)
             else:
-                self.literals[name] = self._unless_held(name, self._drawn(node))
+                drawn = self._drawn(node)
+                self.literals[name] = self._unless_held(name, drawn) if interventions else drawn
 
     def literal(self, name: str, finding: Finding) -> int:
         states, literals = self._network.nodes[name].variable.states, self.literals[name]
@@ -101,7 +104,11 @@ class Logic:
         table = table_of(self._network, name)
         assert table is not None
         on = states.index(on_state(node.variable) or states[1])
-        self.basic_events[name] = self.circuit.event(table.item(on), table.item(1 - on))
+        chance_on, chance_off = table.item(on), table.item(1 - on)
+        if self._interventions or (chance_on and chance_off):
+            self.basic_events[name] = self.circuit.event(chance_on, chance_off)
+        else:
+            self.basic_events[name] = TRUE if chance_on else FALSE
         return _by_state(node, states[on], self.basic_events[name])
 
     def _gate(self, gate: Gate) -> int:
