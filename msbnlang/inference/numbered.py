@@ -14,6 +14,7 @@ from msbnlang.diagnostics import listing, refuse, suggest
 from msbnlang.model.answer import Given, checked_finding, checked_intervention
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.graph import ancestors
+from msbnlang.model.hypertree import RootedHypertree
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
@@ -103,26 +104,15 @@ def _variable(network: Network, name: str) -> Variable:
 def _rooted(sectioning: Sectioning, numbers: Mapping[str, int]) -> SubnetTree:
     if not sectioning:
         return SubnetTree.flat(len(numbers))
-    neighbours: dict[str, list[str]] = {name: [] for name in sectioning.subnets}
-    for first, second in sectioning.hyperlinks:
-        neighbours[first].append(second)
-        neighbours[second].append(first)
+    rooted = RootedHypertree(sectioning)
     # Depth first, so that a subnet comes while what it shares is still in the processor's cache.
-    order, pending = [], [next(iter(neighbours))]
-    reached_from = {pending[0]: pending[0]}
-    while pending:
-        order.append(subnet := pending.pop())
-        for other in neighbours[subnet]:
-            if other not in reached_from:
-                reached_from[other] = subnet
-                pending.append(other)
-    order.reverse()
+    order = list(rooted.depth_first())[::-1]
     position = {subnet: index for index, subnet in enumerate(order)}
     home = [len(order) - 1] * len(numbers)
     for subnet, index in position.items():
         for name in sectioning.subnets[subnet]:
             home[numbers[name]] = index
-    return SubnetTree(order, [position[reached_from[subnet]] for subnet in order[:-1]], home)
+    return SubnetTree(order, [position[rooted.above[subnet]] for subnet in order[:-1]], home)
 
 
 def _by_variable(values: Given | None, setting: str) -> Given:

@@ -31,7 +31,6 @@ from msbnlang.model.variable import Variable
 
 MODELS = ("beta", "mgl", "alpha", "phi")
 _STATES = ("no", "yes")
-_EVENTS = limits.Limit(2**13, "events in a common-cause group")
 
 
 def with_common_cause(
@@ -52,7 +51,9 @@ def with_common_cause(
     # The event of all the members is what `do` sets, so it is there even if it cannot happen.
     shares = {1: 0.0, **shares, len(members): shares.get(len(members), 0.0)}
     count = sum(math.comb(len(members), size) for size in shares)
-    _EVENTS.enforce(count, f"the group `{name}`", "give it fewer factors or members", at)
+    limits.COMMON_CAUSE_EVENTS.enforce(
+        count, f"the group `{name}`", "give it fewer factors or members", at
+    )
     sets = {
         f"{name}/{'+'.join(failing)}": failing
         for size in sorted(shares)

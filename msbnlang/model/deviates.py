@@ -26,7 +26,7 @@ from msbnlang.model.safety import Expression, SafetyModel
 Tables = dict[str, NDArray[np.float64]]
 """For each basic event, (its states, draws or times)."""
 
-_CHANCES_AT_ONCE = 2**21
+_CHANCES_AT_ONCE = 2**20
 
 
 def uncertain_events(network: Network) -> dict[str, Expression]:

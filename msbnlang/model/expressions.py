@@ -82,18 +82,31 @@ def _lognormal_mean(first: Any, second: Any, level: Any = None) -> Any:
     return np.exp(first + second**2 / 2) if level is None else first
 
 
+def _normal_draw(random: Any, mean: Any, deviation: Any, *, size: int) -> Any:
+    """In antithetic pairs, which take half the time and estimate a mean more closely."""
+    if np.any(deviation < 0):
+        raise ValueError("a deviation is negative")
+    half = random.standard_normal((size + 1) // 2)
+    return mean + deviation * np.concatenate([half, -half])[:size]
+
+
+def _normal_quantile(level: Any) -> Any:
+    quantile = NormalDist().inv_cdf
+    return np.array(list(map(quantile, level))) if np.ndim(level) else quantile(level)
+
+
 def _lognormal_draw(random: Any, first: Any, second: Any, level: Any = None, *, size: int) -> Any:
     """From the mean and deviation of its logarithm, or its own mean and an error factor."""
     if level is not None:
-        second = np.log(second) / np.vectorize(NormalDist().inv_cdf)(level)
+        second = np.log(second) / _normal_quantile(level)
         first = np.log(first) - second**2 / 2
-    return np.exp(random.normal(first, second, size))
+    return np.exp(_normal_draw(random, first, second, size=size))
 
 
 _Generator = np.random.Generator
 DEVIATES: Mapping[str, Deviate] = {
     "uniform-deviate": Deviate(lambda low, high: (low + high) / 2, _Generator.uniform),
-    "normal-deviate": Deviate(lambda mean, deviation: mean, _Generator.normal),
+    "normal-deviate": Deviate(lambda mean, deviation: mean, _normal_draw),
     "lognormal-deviate": Deviate(_lognormal_mean, _lognormal_draw),
     "gamma-deviate": Deviate(lambda shape, scale: shape * scale, _Generator.gamma),
     "beta-deviate": Deviate(lambda alpha, beta: alpha / (alpha + beta), _Generator.beta),

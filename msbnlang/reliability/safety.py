@@ -21,6 +21,8 @@ from msbnlang.model.gates import table_of
 from msbnlang.model.network import Gate, GateInput, Network, Node
 from msbnlang.model.replicates import LEVEL
 from msbnlang.model.safety import CommonCause, CurvePoint
+from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.reliability.importance import Effects
 
@@ -38,9 +40,18 @@ def any_of(network: Network, failure: States) -> tuple[Network, States]:
     name = " or ".join(f"{each} = {state}" for each, state in failure.items())
     gate = Gate("or", "yes", tuple(GateInput(*finding) for finding in failure.items()))
     node = Node(Variable(name, ("no", "yes"), hidden=True), gate.parents, gate=gate)
-    return Network({**network.nodes, name: node}, name=network.name, safety=network.safety), {
-        name: "yes"
-    }
+    if recipe := network.recipe:
+        recipe = replace(
+            recipe,
+            repeat=partial(_relearned, recipe.repeat, failure),
+            replicates=tuple(any_of(replicate, failure)[0] for replicate in recipe.replicates),
+        )
+    nodes = {**network.nodes, name: node}
+    return replace(network, nodes=nodes, sectioning=Sectioning(), recipe=recipe), {name: "yes"}
+
+
+def _relearned(repeat: Callable[[Table], Network], failure: States, records: Table) -> Network:
+    return any_of(repeat(records), failure)[0]
 
 
 def with_safety_parts(

@@ -22,8 +22,6 @@ from msbnlang.formats.readers.safe_xml import Element
 from msbnlang.model.network import GateInput
 from msbnlang.model.safety import Expression
 
-_STEPS = limits.Limit(1_000_000, "instructions along all the paths of the event trees")
-
 
 @dataclass(eq=False)
 class Branch:
@@ -170,5 +168,5 @@ class Walker:
 
     def _count(self, at: Element, branch: Branch) -> None:
         self._steps += 1
-        _STEPS.enforce(self._steps, "this model", at=at)
+        limits.EVENT_TREE_STEPS.enforce(self._steps, "this model", at=at)
         limits.NESTING.enforce(len(branch.forks) + len(self._open), "this path's depth", at=at)

@@ -11,11 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang import progress
 from msbnlang.diagnostics import refuse
 from msbnlang.inference.diagrams.circuit import FALSE, TRUE
-
-_CELLS_AT_ONCE = 2**23
 
 
 class Layer(NamedTuple):
@@ -56,35 +53,18 @@ class Diagram:
         combine: np.ufunc = np.add,
         low_weight: Any = None,
         dtype: type = np.float64,
-        lanes: tuple[int, ...] = (),
     ) -> NDArray[Any]:
         """For each edge, the sum or maximum over its paths to TRUE of the product of the weights.
 
         A family of sets has a `low_weight` of 1, since leaving an event out costs nothing.
         """
-        values: NDArray[Any] = np.zeros((len(self.high), *lanes), dtype)
+        values: NDArray[Any] = np.zeros(len(self.high), dtype)
         values[TRUE] = 1
         for literal, edges in self.layers:
             on, off = self.weights_of(literal, weights, values)
             off = off if low_weight is None else low_weight
             values[edges] = combine(on * values[self.high[edges]], off * values[self.low[edges]])
         return values
-
-    def probabilities(
-        self,
-        root: int,
-        chances: Mapping[int, float],
-        varying: Mapping[int, NDArray[np.float64]],
-        rows: int,
-    ) -> NDArray[np.float64]:
-        """The root's probability in each row, where some literals have a chance for each."""
-        at_once = max(_CELLS_AT_ONCE // len(self.high), 1)
-        found = np.empty(rows)
-        for start in progress.track(range(0, rows, at_once), "Sweeping the diagram"):
-            chunk = slice(start, min(start + at_once, rows))
-            weights = {**chances, **{at: column[chunk] for at, column in varying.items()}}
-            found[chunk] = self.sweep(weights, lanes=(chunk.stop - start,))[self.entries[root]]
-        return found
 
     def weights_of(
         self, literal: int, weights: Mapping[int, Any], values: NDArray[Any]

@@ -16,6 +16,7 @@ from msbnlang.diagnostics import Diagnostic
 from msbnlang.inference.diagrams.circuit import TRUE
 from msbnlang.inference.diagrams.construction import BeyondDiagrams, build_diagram
 from msbnlang.inference.diagrams.diagram import Diagram
+from msbnlang.inference.diagrams.lanes import LaneSweep
 from msbnlang.inference.diagrams.logic import Logic, is_fault_tree, is_logical
 from msbnlang.inference.propagation import pieces
 from msbnlang.model.answer import Evidence, Explanation, likelihood
@@ -55,6 +56,7 @@ class FaultTree:
         self.network = network
         self.logic = Logic(network, interventions)
         self._build = lru_cache(_DIAGRAMS_KEPT)(partial(build_diagram, self.logic.circuit))
+        self._lanes = lru_cache(_DIAGRAMS_KEPT)(lambda root: LaneSweep(self.diagram(root), root))
         self._seen: dict[int, float] = {}
 
     @property
@@ -134,12 +136,12 @@ class FaultTree:
         root = self.logic.conjunction(findings)
         if root == TRUE:
             return np.ones(rows)
-        return self.diagram(root).probabilities(root, self.chances, varying, rows)
+        return self._lanes(root)(self.chances, varying, rows)
 
     def row_work(self, given: Evidence) -> float:
         """About how many cells a row of `log_likelihoods_of` costs."""
         root = self.logic.conjunction(given)
-        return 1.0 if root == TRUE else 4.0 * self.diagram(root).nodes
+        return 1.0 if root == TRUE else float(self.diagram(root).nodes)
 
     def relative_interventions(self, given: Evidence) -> ByState:
         """For all but logical gates, P(given | do(each state)) / P(given)."""
