@@ -19,6 +19,7 @@ from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.pruning import Question
 from msbnlang.model.answer import Answer, CaseAnswers, Evidence, Finding
+from msbnlang.model.handmade import vouched
 from msbnlang.model.series import with_earlier
 from msbnlang.model.table import MISSING, Table, as_cases
 from msbnlang.model.variable import Variable
@@ -105,7 +106,7 @@ def _all_at_once(query: Query, given: Evidence, codes: Codes) -> CaseAnswers | N
     observed = [name for name, used in zip(names, seen.any(axis=0), strict=True) if used]
     network = ancestral(query.network, [*observed, *given, *query.targets])
     try:
-        compiled = CompiledNetwork(network)
+        compiled = CompiledNetwork(vouched(network))
     except TooWide:
         return None
     typical = codes[np.argsort(seen.sum(axis=1), kind="stable")[len(codes) // 2]]

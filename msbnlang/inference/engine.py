@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import operator
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,7 @@ from msbnlang.inference.numbered import Floats, Numbered, imposed, intervene, nu
 from msbnlang.inference.propagation import flattened, lay_out, normalised, pieces
 from msbnlang.inference.updating import Beliefs
 from msbnlang.model.answer import Explanation, Given
+from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
 from msbnlang.model.table import MISSING
 from msbnlang.model.validity import row_faults
@@ -30,6 +33,7 @@ from msbnlang.model.validity import row_faults
 __all__ = ["CompiledNetwork", "ImpossibleEvidence", "TooWide", "intervene", "work_of"]
 
 _EXPECTED_RUNS = 128
+_forests: WeakKeyDictionary[Numbered, JunctionForest] = WeakKeyDictionary()
 
 
 def work_of(network: Network) -> float:
@@ -38,8 +42,12 @@ def work_of(network: Network) -> float:
 
 
 def _forest(model: Numbered) -> JunctionForest:
-    probes = [(variable,) for variable in range(len(model.network.nodes))]
-    return plan_forest(model.sizes, model.families, probes, model.hypertree, _EXPECTED_RUNS)
+    """Kept, since a network whose work is asked for is usually compiled next."""
+    if model not in _forests:
+        probes = [(variable,) for variable in range(len(model.network.nodes))]
+        plan = plan_forest(model.sizes, model.families, probes, model.hypertree, _EXPECTED_RUNS)
+        _forests[model] = plan
+    return _forests[model]
 
 
 class CompiledNetwork:
@@ -53,7 +61,8 @@ class CompiledNetwork:
         if not isinstance(network, Network):
             message = f"expected a network, but found {type(network).__name__}"
             raise refuse(message, "`msbnlang.as_network` makes one from a file or another library")
-        self._model = numbered(network)
+        self._original = checked(network)
+        self._model = numbered(self._original)
         self._forest = _forest(self._model)
         self._layout = lay_out(self._forest)
         self._tables = list(self._model.tables)
@@ -67,8 +76,10 @@ class CompiledNetwork:
     @property
     def network(self) -> Network:
         """The network with the tables that it has now."""
-        original = self._model.network
+        original = self._original
         with self._lock:
+            if all(map(operator.is_, self._tables, self._model.tables)):
+                return original
             nodes = {
                 name: node if node.gate else replace(node, table=table)
                 for (name, node), table in zip(original.nodes.items(), self._tables, strict=False)

@@ -59,14 +59,16 @@ def _small_noisy_gates_as_tables(network: Network) -> Network:
 
 
 def _noisy_gates(model: Numbered) -> tuple[set[int], list[int]]:
-    """Their helpers, and their own variables and inputs."""
-    helpers, families = set(), []
+    """The helpers of the gates that have any, and those gates' own variables and inputs."""
+    helpers: set[int] = set()
+    families: list[int] = []
     for name, node in model.network.nodes.items():
-        if node.gate and node.gate.kind == "noisy_or":
-            families += [model.numbers[member] for member in (name, *node.parents)]
-            link = model.numbers[name]
+        if node.gate and node.gate.kind in ("noisy_or", "logistic") and node.parents:
+            link, before = model.numbers[name], len(helpers)
             while (link := model.families[link][0]) >= len(model.network.nodes):
                 helpers.add(link)
+            if len(helpers) > before:
+                families += [model.numbers[member] for member in (name, *node.parents)]
     return helpers, list(dict.fromkeys(families))
 
 
@@ -76,7 +78,8 @@ def _earlier_twins(observed: Observed, searched: Sequence[int]) -> list[int | No
     roles: dict[str, list[object]] = defaultdict(list)
     for name, node in model.network.nodes.items():
         for item in node.gate.inputs if node.gate else ():
-            roles[item.parent].append((name, item.state, item.strength))
+            for parent, state in item.conditions:
+                roles[parent].append((name, state, item.strength, item.together and parent))
         for parent in () if node.gate else node.parents:
             roles[parent].append((name, parent))
     nodes, twins = list(model.network.nodes.values()), []

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from msbnlang.diagnostics import listing, refuse, suggest
 from msbnlang.model.answer import Given, checked_finding, checked_intervention
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.graph import ancestors
+from msbnlang.model.handmade import vouched
 from msbnlang.model.hypertree import RootedHypertree
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
@@ -76,7 +79,18 @@ class Numbered:
         return certain
 
 
+_known: WeakKeyDictionary[Network, Numbered] = WeakKeyDictionary()
+
+
 def numbered(network: Network) -> Numbered:
+    """Kept for as long as the network is, since it depends on no question."""
+    if (found := _known.get(network)) is None:
+        # A copy, or the entry would keep its own key alive.
+        _known[network] = found = _numbered(copy(network))
+    return found
+
+
+def _numbered(network: Network) -> Numbered:
     if network.missing_tables:
         message = f"this network has no table for {listing(network.missing_tables)}"
         raise refuse(message, "write a `cpt` for each, or `fit` the network to records")
@@ -163,4 +177,5 @@ def ancestral(network: Network, names: Iterable[str]) -> Network:
         for subnet, members in network.sectioning.subnets.items()
     }
     nodes = {name: node for name, node in network.nodes.items() if name in kept}
-    return replace(network, nodes=nodes, sectioning=replace(network.sectioning, subnets=subnets))
+    sectioning = replace(network.sectioning, subnets=subnets)
+    return vouched(replace(network, nodes=nodes, sectioning=sectioning))

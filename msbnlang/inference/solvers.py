@@ -20,6 +20,7 @@ from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import Floats
 from msbnlang.inference.pruning import Question
 from msbnlang.model.answer import Answer, Evidence, Explanation, likelihood
+from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
 from msbnlang.model.table import MISSING
 
@@ -94,7 +95,7 @@ def solver_for(network: Network) -> Solver:
         from msbnlang.inference.diagrams.fault_tree import FaultTree
 
         return FaultTree(network)
-    return JunctionTrees(network)
+    return JunctionTrees(vouched(network))
 
 
 def sweeper_for(network: Network, solver: Solver) -> Solver:

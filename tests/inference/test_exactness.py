@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 from msbnlang.inference import batch, elimination, forest, propagation, pruning
 from msbnlang.inference.engine import CompiledNetwork
+from msbnlang.model.handmade import vouched
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
 from msbnlang.steps.generate import generate
@@ -214,4 +215,4 @@ def test_an_illegal_sectioning_never_gives_a_wrong_answer(network, seed):
     random = np.random.default_rng(seed)
     subnets = {name: tuple(v for v in network.nodes if random.random() < 0.5) for name in "ABCD"}
     links = (("A", "B"), ("A", "C"), ("C", "D"))
-    check_question(replace(network, sectioning=Sectioning(subnets, links)), seed)
+    check_question(vouched(replace(network, sectioning=Sectioning(subnets, links))), seed)

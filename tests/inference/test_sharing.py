@@ -70,6 +70,7 @@ def test_a_copy_answers_for_itself():
     ("call", "message"),
     [
         (lambda c: CompiledNetwork("pump.bif"), "expected a network"),
+        (lambda c: CompiledNetwork(network_of(node("A", [0.5, 0.5] * 2))), "has the shape"),
         (lambda c: c.marginals(given=[("E0", "yes")]), "`given` must be a mapping"),
         (lambda c: c.log_evidence(do="E0"), "`do` must be a mapping"),
         (lambda c: c.marginals([["E0"]]), "unknown variable"),

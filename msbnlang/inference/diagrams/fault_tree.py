@@ -55,8 +55,8 @@ class FaultTree:
     def __init__(self, network: Network, interventions: bool = True) -> None:
         self.network = network
         self.logic = Logic(network, interventions)
-        self._build = lru_cache(_DIAGRAMS_KEPT)(partial(build_diagram, self.logic.circuit))
-        self._lanes = lru_cache(_DIAGRAMS_KEPT)(lambda root: LaneSweep(self.diagram(root), root))
+        self._build = build = lru_cache(_DIAGRAMS_KEPT)(partial(build_diagram, self.logic.circuit))
+        self._lanes = lru_cache(_DIAGRAMS_KEPT)(lambda root: LaneSweep(build((root,)), root))
         self._seen: dict[int, float] = {}
 
     @property
