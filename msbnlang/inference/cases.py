@@ -20,20 +20,34 @@ from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.pruning import Question
 from msbnlang.model.answer import Answer, CaseAnswers, Evidence, Finding
 from msbnlang.model.handmade import vouched
+from msbnlang.model.network import Network
 from msbnlang.model.series import with_earlier
 from msbnlang.model.table import MISSING, Table, as_cases
 from msbnlang.model.variable import Variable
 
 
-def answer_cases(
-    query: Query, given: Evidence, method: Answering, table: Table, predicted: Collection[str]
-) -> Answer:
-    """`given` holds in every row. A `predicted` target is answered from the rest of its row."""
-    variables = query.original.variables
-    table = as_cases(with_earlier(table, variables), variables)
+def cases_for(network: Network, table: Table) -> Table:
+    """The rows over the network's variables, with earlier copies filled from earlier rows."""
+    table = as_cases(with_earlier(table, network.variables), network.variables)
     if len(table) and (table.codes == MISSING).all():
         message = "no cell of `cases` is about a variable of this network"
         warn(message, "name the table's columns after its variables")
+    return table
+
+
+def recorded_in(table: Table) -> dict[str, bool]:
+    """The variables that some row shows, each with whether all do."""
+    counts = (table.codes != MISSING).sum(axis=0).tolist()
+    return {name: n == len(table) for name, n in zip(table.variables, counts, strict=True) if n}
+
+
+def answer_cases(
+    query: Query, given: Evidence, method: Answering, table: Table, predicted: Collection[str]
+) -> Answer:
+    """`given` holds in every row. A `predicted` target is answered from the rest of its row.
+
+    The table's variables are the network's first.
+    """
     cells = sum(math.prod(query.model.sizes[v] for v in scope) for scope in query.scopes)
     limits.ANSWER_CELLS.enforce(len(table) * cells, "this answer", "name fewer `targets`")
     columns = {name: query.model.numbers[name] for name in predicted}
@@ -41,7 +55,7 @@ def answer_cases(
     cases = _answers(query, given, method, _without(table.codes, list(recorded.values())))
     ends = accumulate(len(variable.states) for variable in query.variables)
     for name, end in zip(query.targets, ends, strict=True):
-        if recorded.keys() - {name}:
+        if name in columns and recorded.keys() - {name}:
             alone = replace(query, targets=[name], joint=(), explain=False)
             own = _answers(alone, given, method, _without(table.codes, [columns[name]]))
             cases = _with_target(cases, own, end)
@@ -103,7 +117,7 @@ def _all_at_once(query: Query, given: Evidence, codes: Codes) -> CaseAnswers | N
     """None if a row's own evidence narrows the network so much that pruning for it is quicker."""
     seen = codes != MISSING
     names = query.original.nodes
-    observed = [name for name, used in zip(names, seen.any(axis=0), strict=True) if used]
+    observed = [name for name, used in zip(names, seen.any(axis=0), strict=False) if used]
     network = ancestral(query.network, [*observed, *given, *query.targets])
     try:
         compiled = CompiledNetwork(vouched(network))
@@ -113,7 +127,8 @@ def _all_at_once(query: Query, given: Evidence, codes: Codes) -> CaseAnswers | N
     findings = {
         variable: state for variable, state in enumerate(typical.tolist()) if state != MISSING
     }
-    relevant = codes[:, [query.model.numbers[name] for name in network.nodes]]
+    columns = (query.model.numbers[name] for name in network.nodes)
+    relevant = codes[:, [at for at in columns if at < codes.shape[1]]]
     if compiled.work_per_row(relevant) > Question(query.model, findings, query.scopes).work:
         return None
     logs, marginals = compiled.case_marginals(relevant, query.targets, given)
@@ -142,7 +157,7 @@ def _answer_row(query: Query, given: Evidence, codes: Codes, row: int, method: A
     evidence = dict(given)
     try:
         for variable, code in zip(
-            query.original.variables.values(), codes[row].tolist(), strict=True
+            query.original.variables.values(), codes[row].tolist(), strict=False
         ):
             if code != MISSING:
                 evidence[variable.name] = _both(

@@ -172,6 +172,8 @@ class Answer:
     sampling: Sampling | None = None
     cases: CaseAnswers | None = field(default=None, repr=False)
     """One answer a row. With them there are no targets here, and `log_evidence` is their total."""
+    notes: tuple[str, ...] = ()
+    """Where the answer rests on few records, or none."""
     group: str | None = None
     time: str | float | None = None
     """Those of a case's row, if its table has them. A date is in ISO form."""
@@ -189,6 +191,8 @@ class Answer:
         document: dict[str, Any] = {key: v for key, v in labels.items() if v is not None}
         document |= {"marginals": self.marginals, "log_evidence": self.log_evidence}
         document |= {key: dict(v) for key, v in (("given", self.given), ("do", self.do)) if v}
+        if self.notes:
+            document["notes"] = list(self.notes)
         if self.joint:
             document["joint"] = [{"states": s, "probability": p} for s, p in self.joint.entries()]
         if self.explanation:

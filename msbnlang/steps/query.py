@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _VARIABLES = ListOf(VariableName("network"))
 _LINES = 8
 _STATES = 6
+_WIDTH = 96
 
 
 def _check(arguments: Arguments) -> None:
@@ -37,6 +39,12 @@ def _check(arguments: Arguments) -> None:
 
 
 def _summary(answer: Answer) -> Iterator[str]:
+    yield from _results(answer)
+    for note in answer.notes:
+        yield from textwrap.wrap(note, _WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def _results(answer: Answer) -> Iterator[str]:
     if answer.cases is not None:
         cases = counted(len(answer.cases), "case")
         yield f"{cases} answered, log evidence {answer.log_evidence:,.6g} in all"
@@ -101,17 +109,19 @@ def query(
     seed: Annotated[int, Setting(SEED, "the same seed gives the same samples")] = 0,
 ) -> Answer:
     """Exact probabilities given evidence and interventions, and the most probable explanation."""
-    from msbnlang.inference.asking import Query
-    from msbnlang.inference.cases import answer_cases
+    from msbnlang.inference.asking import Query, by_junction_trees
+    from msbnlang.inference.cases import answer_cases, cases_for, recorded_in
     from msbnlang.inference.solvers import answer_exactly
+    from msbnlang.inference.support import support_notes
 
     given, do = given or {}, do or {}
     asked = Query(network, do, tuple(network.nodes) if targets is None else targets, joint, explain)
+    rows = None if cases is None else cases_for(network, cases)
 
-    def ask(query: Query, given: Evidence, method: Answering) -> Answer:
-        if cases is None:
+    def ask(query: Query, given: Evidence, method: Answering = by_junction_trees) -> Answer:
+        if rows is None:
             return method(query, given)
-        return answer_cases(query, given, method, cases, predicted=targets or ())
+        return answer_cases(query, given, method, rows, predicted=targets or ())
 
     if samples:
         from msbnlang.generation.sampling import logic_sample
@@ -119,5 +129,15 @@ def query(
 
         answer = ask(asked, given, LikelihoodWeighting(samples, seed, logic_sample))
     else:
-        answer = answer_exactly(asked, given, ask, cases is not None, targets is not None)
-    return replace(answer, given=given, do=do)
+        answer = answer_exactly(asked, given, ask, rows is not None, targets is not None)
+    notes: tuple[str, ...] = ()
+    if any(node.estimated for node in network.nodes.values()):
+        seen = {} if rows is None else recorded_in(rows)
+        seen = {name: always for name, always in seen.items() if name not in (targets or ())}
+        unknown = [
+            name
+            for name in (*asked.targets, *joint)
+            if not (seen.get(name) or isinstance(given.get(name), str))
+        ]
+        notes = support_notes(asked.network, unknown, given, ask, seen)
+    return replace(answer, given=given, do=do, notes=notes)

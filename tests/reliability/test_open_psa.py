@@ -14,31 +14,7 @@ import msbnlang
 from msbnlang.diagnostics import InputError, InputWarning
 from tests.conftest import ROOT
 from tests.reliability import enumeration as by_hand
-
-A, B, C = (f'<basic-event name="{name}"/>' for name in "abc")
-YEAR = '<attributes><attribute name="mission-time" value="8760"/></attributes>'
-
-
-def tag(name, *parts):
-    """A number among the parts is a `<float>`."""
-    inner = "".join(p if isinstance(p, str) else f'<float value="{p}"/>' for p in parts)
-    return f"<{name}>{inner}</{name.split()[0]}>"
-
-
-def define(kind, name, *parts):
-    return tag(f'define-{kind} name="{name}"', *parts)
-
-
-def model(*lines):
-    """Each argument has a line of its own, from line 2."""
-    return "\n".join(
-        ['<opsa-mef><define-fault-tree name="t">', *lines, "</define-fault-tree></opsa-mef>"]
-    )
-
-
-EVENTS = [
-    define("basic-event", name, chance) for name, chance in (("a", 0.1), ("b", 0.2), ("c", 0.3))
-]
+from tests.reliability.open_psa import EVENTS, TIME, YEAR, A, B, C, define, model, tag
 
 
 @pytest.fixture
@@ -84,7 +60,6 @@ def test_connectives_mean_what_the_standard_says(read, write, formula, meaning):
         )
 
 
-TIME = "<system-mission-time/>"
 EXPRESSIONS = [
     (tag("exponential", '<parameter name="rate"/>', TIME), 1 - math.exp(-2e-5 * 8760)),
     (tag("sub", 1, tag("exp", tag("mul", tag("neg", 1e-4), 10))), 1 - math.exp(-1e-3)),

@@ -1,0 +1,152 @@
+"""Whether an answer rests on rows of learned tables that few records, or none, stand behind."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from msbnlang.diagnostics import InputError, counted, listing
+from msbnlang.inference.asking import Query, by_junction_trees
+from msbnlang.model.answer import Answer, Evidence
+from msbnlang.model.chances import percent
+from msbnlang.model.graph import ancestors
+from msbnlang.model.network import Network, Node
+from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.variable import Variable
+
+FEW_RECORDS = 5
+_TELLING_SHARE = 0.25
+_MOST_NOTES = 3
+
+Ask = Callable[[Query, Evidence], Answer]
+
+
+def support_notes(
+    network: Network,
+    targets: Collection[str],
+    given: Evidence,
+    ask: Ask = by_junction_trees,
+    recorded: Mapping[str, bool] | None = None,
+) -> tuple[str, ...]:
+    """A sentence for each variable whose parents are likely to be in a thinly recorded row.
+
+    `ask` may answer for many cases. `recorded` then has the variables that any of them shows,
+    each with whether all do.
+    """
+    seen = {**(recorded or {}), **{name: isinstance(f, str) for name, f in given.items()}}
+    known = {name for name, is_certain in seen.items() if is_certain and name not in targets}
+    requisite = _requisite(network, targets, seen, known)
+    flags = {name: flag for name in requisite if (flag := _flag(network, name, given))}
+    if not flags:
+        return ()
+    nodes = {**network.nodes, **{flag.variable.name: flag for flag in flags.values()}}
+    asked = [flag.variable.name for flag in flags.values()]
+    try:
+        answer = ask(
+            Query(replace(network, nodes=nodes, sectioning=Sectioning()), {}, asked), given
+        )
+    except InputError:
+        return ("Whether enough records stand behind this answer could not be worked out.",)
+    numbers = answer.probabilities[None] if answer.cases is None else answer.cases.probabilities
+    shares = dict(zip(flags, numbers[:, 1::2].T, strict=True))
+    thin = [name for name, share in shares.items() if (share >= _TELLING_SHARE).any()]
+    thin.sort(key=lambda name: (name not in targets, -shares[name].sum()))
+    notes = [
+        _of_cases(network.nodes[name], shares[name] >= _TELLING_SHARE)
+        if answer.cases is not None
+        else _of_one(network, name, given, float(shares[name][0]))
+        for name in thin[:_MOST_NOTES]
+    ]
+    others = [f"Few records stand behind {listing(thin[_MOST_NOTES:])} here too."]
+    return (*notes, *(others if len(thin) > _MOST_NOTES else ()))
+
+
+def _requisite(
+    network: Network, targets: Collection[str], seen: Collection[str], known: set[str]
+) -> list[str]:
+    """The variables whose tables bear on the targets: in the moral graph of everything above what
+    is asked or seen, those whose family the `known` variables do not cut off from a target."""
+    above = ancestors(network.parents, [*targets, *seen])
+    families = {name: {name, *network.parents[name]} - known for name in above}
+    linked: dict[str, list[str]] = defaultdict(list)
+    for first, *others in filter(None, families.values()):
+        for other in others:
+            linked[first].append(other)
+            linked[other].append(first)
+    reached = ancestors(linked, targets)
+    return [name for name in network.nodes if name in above and families[name] & reached]
+
+
+def _flag(network: Network, name: str, given: Evidence) -> Node | None:
+    """A variable that is `yes` when this one's parents are in a row with few records."""
+    node, parents = network.nodes[name], network.parents[name]
+    if node.support is not None:
+        thin = node.support < FEW_RECORDS
+    elif (records := _records(network, name, given)) is not None:
+        # A gate too wide for a table is checked only if all its parents are given.
+        thin, parents = np.array([records < FEW_RECORDS]), ()
+    else:
+        return None
+    # No reader lets a NUL into a name, so this one is free.
+    flag = Variable(f"{name}\0thin", ("no", "yes"))
+    return Node(flag, parents, np.column_stack([~thin, thin]) * 1.0) if thin.any() else None
+
+
+def _records(network: Network, name: str, given: Evidence) -> float | None:
+    """Those behind the row that the findings pick, if they pick one."""
+    node = network.nodes[name]
+    row = dict(_settled(network, node, given))
+    if not node.estimated or len(row) < len(node.parents):
+        return None
+    if node.support is not None:
+        return float(node.support.reshape(network.family_shape(name)[:-1])[tuple(row.values())])
+    assert node.gate and node.gate.estimate
+    counts = dict(zip(node.gate.estimate.combinations, node.gate.estimate.counts, strict=True))
+    return counts.get(tuple(row[parent] for parent in node.gate.parents), 0.0)
+
+
+def _settled(network: Network, node: Node, given: Evidence) -> Iterator[tuple[str, int]]:
+    """The parents that are seen, or held, in one state."""
+    for parent in map(network.nodes.__getitem__, node.parents):
+        name, table = parent.variable.name, parent.table
+        if isinstance(state := given.get(name), str):
+            yield name, parent.variable.states.index(state)
+        elif table is not None and len(table) == 1 and table.max() == 1:
+            yield name, int(table.argmax())
+
+
+def _of_one(network: Network, name: str, given: Evidence, share: float) -> str:
+    node = network.nodes[name]
+    if (records := _records(network, name, given)) is None:
+        return (
+            f"There is a {percent(share, 2)} chance here that the causes of `{name}` are in a "
+            f"combination with fewer than {FEW_RECORDS} records, {_consequence(node)}"
+        )
+    row = [f"{p} = {network.variables[p].states[at]}" for p, at in _settled(network, node, given)]
+    count = (
+        "No records show"
+        if records < 0.5
+        else f"Only {counted(math.floor(records + 0.5), 'record')} show"
+    )
+    count += "s" * count.startswith("Only 1 ")
+    return (
+        f"{count} `{name}`{' with ' * bool(row)}{listing(row) if row else ''}, {_consequence(node)}"
+    )
+
+
+def _of_cases(node: Node, is_thin: np.ndarray) -> str:
+    first = f"row {is_thin.argmax() + 1:,}" + " is the first" * (is_thin.sum() > 1)
+    return (
+        f"In {counted(int(is_thin.sum()), 'case')} ({first}), the causes of `{node.variable.name}` "
+        f"may well be in a combination with fewer than {FEW_RECORDS} records, {_consequence(node)}"
+    )
+
+
+def _consequence(node: Node) -> str:
+    if node.gate:
+        return "so the answer is extrapolated from the other combinations."
+    return "so the answer is little more than a guess."
