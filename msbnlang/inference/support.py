@@ -93,7 +93,7 @@ def _flag(network: Network, name: str, given: Evidence) -> Node | None:
         return None
     # No reader lets a NUL into a name, so this one is free.
     flag = Variable(f"{name}\0thin", ("no", "yes"))
-    return Node(flag, parents, np.column_stack([~thin, thin]) * 1.0) if thin.any() else None
+    return Node(flag, parents, np.eye(2)[thin.astype(int)]) if thin.any() else None
 
 
 def _records(network: Network, name: str, given: Evidence) -> float | None:
@@ -139,7 +139,7 @@ def _of_one(network: Network, name: str, given: Evidence, share: float) -> str:
 
 
 def _of_cases(node: Node, is_thin: np.ndarray) -> str:
-    first = f"row {is_thin.argmax() + 1:,}" + " is the first" * (is_thin.sum() > 1)
+    first = f"row {is_thin.argmax() + 1:,}" + " is the first" * (int(is_thin.sum()) > 1)
     return (
         f"In {counted(int(is_thin.sum()), 'case')} ({first}), the causes of `{node.variable.name}` "
         f"may well be in a combination with fewer than {FEW_RECORDS} records, {_consequence(node)}"

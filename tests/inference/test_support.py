@@ -28,7 +28,8 @@ BOTH = {"A": "yes", "B": "yes"}
 def test_a_combination_that_was_never_recorded_is_named(setting):
     answer = query(PLANT, targets=["Trip"], **{setting: BOTH})
     assert answer.notes == (
-        "No records show `Trip` with `A = yes` and `B = yes`, so the answer is little more than a guess.",
+        "No records show `Trip` with `A = yes` and `B = yes`, "
+        "so the answer is little more than a guess.",
     )
     assert answer.document()["notes"] == list(answer.notes)
     assert any("No records show" in line for line in query.summary(answer))
