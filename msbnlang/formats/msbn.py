@@ -9,7 +9,7 @@ from msbnlang.diagnostics import warn
 from msbnlang.formats import Files, Format
 from msbnlang.formats.document.entries import bounds_entry
 from msbnlang.formats.writers.spec_layout import Atom, Brackets, Item, Numerals, Piece, laid_out
-from msbnlang.formats.writers.tables import check_size, rows_of
+from msbnlang.formats.writers.tables import check_size, rows_of, warn_of_safety_model
 from msbnlang.model.gate_text import gate_text
 from msbnlang.model.network import Network, Node
 from msbnlang.model.run import Run
@@ -20,6 +20,7 @@ from msbnlang.model.variable import Variable
 def write(name: str, run: Run) -> Files:
     network: Network = run[name]
     check_size(network)
+    warn_of_safety_model(network, "a spec")
     if network.timeline or any(variable.context for variable in network.variables.values()):
         message = "a spec cannot say which variables are context, nor how ages and counts advance"
         warn(message, "emit it as json to `assess` or `forecast` with it later")

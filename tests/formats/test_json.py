@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import msbnlang
 from msbnlang import InputError
 from msbnlang.cli import app
+from msbnlang.files import chunks_of
 from msbnlang.formats import render
 from msbnlang.formats.document.json_text import laid_out
 from msbnlang.model import assessment, evaluation, learning
@@ -36,7 +37,9 @@ experiment grid { sizes = [4]  rows = [50]  repeats = 2 }
 
 
 def document(result):
-    return json.loads(render(result, "json", "n")["json"], parse_constant=pytest.fail)
+    return json.loads(
+        b"".join(chunks_of(render(result, "json", "n")["json"])), parse_constant=pytest.fail
+    )
 
 
 def test_every_kind_of_result_fits_the_schema(write):

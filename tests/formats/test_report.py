@@ -121,7 +121,7 @@ def test_a_click_on_a_variable_shows_its_table(unit, show):
     page.locator(".variable", has_text="Trip").click()
     rows = [row.split() for row in page.locator("#details tr").all_inner_texts()]
     assert rows[0] == ["Wear", "Temp", "no", "yes"]
-    assert rows[3:5] == [["no", "hot", "0.4", "0.6"], ["yes", "normal", "0.5", "0.5"]]
+    assert rows[3:5] == [["no", "hot", "40%", "60%"], ["yes", "normal", "50%", "50%"]]
     page.locator("#details a", has_text="Temp").click()
     assert "normal: below 60; warm: 60 to under 75; hot: from 75" in page.inner_text("#details")
 
@@ -189,7 +189,10 @@ def test_users_text_stays_text(write, show):
     page = show(report(msbnlang.run(write("unit.msbn", spec)), "risk"))
     page.locator(".variable.v1").first.click()
     assert page.title() == page.inner_text("h1") == page.inner_text("#details h3") == HOSTILE
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert (page.locator("img:not([src^='data:'])").count(), page.locator("script").count()) == (
+        0,
+        2,
+    )
     assert "<b>.csv" in page.inner_text("#records")
 
 

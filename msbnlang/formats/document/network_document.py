@@ -13,9 +13,11 @@ from msbnlang.diagnostics import Source, counted, refuse
 from msbnlang.formats.document import entries
 from msbnlang.formats.document.gate_entries import gate_entry, gated
 from msbnlang.formats.document.json_text import JsonPlace, parse_json
+from msbnlang.formats.document.safety_entry import with_safety
 from msbnlang.formats.readers.builder import NetworkBuilder
 from msbnlang.formats.writers import tables
 from msbnlang.model.network import Gate, Network, Node
+from msbnlang.model.safety import SafetyModel
 from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
 
@@ -34,7 +36,7 @@ def network_document(network: Network) -> dict[str, Any]:
         for link in sectioning.hyperlinks
     ]
     document |= entries.bounds_entry(sectioning)
-    parts = {"timeline": network.timeline, "learning": network.learning}
+    parts = {"timeline": network.timeline, "safety": network.safety, "learning": network.learning}
     return document | {key: part for key, part in parts.items() if part}
 
 
@@ -84,6 +86,7 @@ class _NetworkEntry(entries.SectioningEntry):
     name: str = ""
     description: str = ""
     timeline: Timeline | None = None
+    safety: SafetyModel | None = None
     learning: dict[str, Any] | None = None
 
 
@@ -109,6 +112,8 @@ def read_document(source: Source) -> Network:
         for item, at in zip(entry.variables, places, strict=True)
     }
     network = entries.timed(replace(network, nodes=nodes), entry.timeline, place(".variables"))
+    if entry.safety:
+        network = with_safety(network, entry.safety, place(".safety"))
     if entry.learning:
         learning = entries.learning_from(entry.learning, lambda path: place(f".learning{path}"))
         network = replace(network, learning=learning)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from msbnlang.diagnostics import counted
@@ -26,7 +27,9 @@ def arc_stories(network: Network) -> tuple[dict[Arc, ArcStory], str]:
     learning = network.learning
     accounts = {(arc.parent, arc.child): arc for arc in learning.arcs} if learning else {}
     changes = (learning.changes if learning else None) or Changes()
-    kinds = {arc: _origin(accounts[arc]) if arc in accounts else [] for arc in network.arcs}
+    # The arcs into earlier copies only say how the network starts.
+    drawn = [arc for arc in network.arcs if not network.variables[arc[1]].lag]
+    kinds = {arc: _origin(accounts[arc]) if arc in accounts else [] for arc in drawn}
     for kind, arcs in (("added", changes.added), ("reversed", changes.reversed)):
         for arc in filter(kinds.__contains__, arcs):
             kinds[arc].append(kind)
@@ -34,8 +37,8 @@ def arc_stories(network: Network) -> tuple[dict[Arc, ArcStory], str]:
     for kind, arcs in _absent(network, accounts, changes).items():
         kinds |= {arc: [kind] for arc in arcs[: _MOST_ABSENT[kind]]}
         left_out += len(arcs[_MOST_ABSENT[kind] :])
-    stories = {arc: _story(arc, its_kinds, accounts.get(arc)) for arc, its_kinds in kinds.items()}
-    note = f"Not drawn, but in the JSON: {counted(left_out, 'more rejected arc')}"
+    stories = {arc: _story(network, arc, its, accounts.get(arc)) for arc, its in kinds.items()}
+    note = f"Not drawn: {counted(left_out, 'more rejected arc')}"
     return stories, note if left_out else ""
 
 
@@ -68,8 +71,18 @@ def _absent(
     }
 
 
-def _story(arc: Arc, kinds: list[str], account: ArcAccount | None) -> ArcStory:
+def delay(network: Network, lag: int) -> str:
+    """`after 2 days` or, if the length of a step is not known, `after 2 steps`."""
+    step = re.fullmatch(r"(\d+) (\w+?)s?", network.timeline.every if network.timeline else "")
+    return f"after {counted(lag * int(step[1]), step[2]) if step else counted(lag, 'step')}"
+
+
+def _story(network: Network, arc: Arc, kinds: list[str], account: ArcAccount | None) -> ArcStory:
+    lag = network.variables[arc[0]].lag
+    # An arc that is absent keeps its own colour.
+    kinds = [*kinds, "lagged"] if lag and _MOST_ABSENT.keys().isdisjoint(kinds) else kinds
     labels = {kind: ARC_STYLES[kind].label for kind in kinds}
+    labels |= {"lagged": delay(network, lag)} if lag else {}
     lines = [" -> ".join(arc), *(ARC_STYLES[kind].meaning for kind in kinds if kind != "strength")]
     if account:
         lines.append(f"data {account.data_score:+.1f}, experts {account.expert_score:+.1f}")

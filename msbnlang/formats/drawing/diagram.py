@@ -1,13 +1,14 @@
 """A network as a diagram: a copy of each shared variable in every subnet, as the papers draw it.
 
 In the SVG, with variables and subnets numbered in order from 0, a variable's copies have the
-classes `variable v3`, an arc's `arc a3-5`, and a subnet's cluster `subnet s1`.
+classes `variable v3`, an arc's `arc a3-5`, and a subnet's cluster `subnet s1`. A variable stands
+for its earlier steps too, though an arc from one bears that one's number.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from msbnlang.formats.drawing.accounts import ArcStory, arc_stories
@@ -72,17 +73,17 @@ def _sideways_rank_gap(network: Network) -> float | None:
 
 
 def hypertree_dot(network: Network, name: str) -> str:
-    sectioning = network.sectioning
+    sectioning, drawn = network.sectioning, _present(network)
 
     def interface(first: str, second: str) -> str:
-        shared = [wrapped(v) for v in sectioning.interface(first, second) if v in network.nodes]
+        shared = [wrapped(v) for v in sectioning.interface(first, second) if v in drawn]
         rest = len(shared) - _MOST_INTERFACE_NAMES
         return "\n".join(shared[:_MOST_INTERFACE_NAMES] + [f"and {rest:,} more"] * (rest > 0))
 
     return render_template(
         "hypertree.dot.j2",
         name=name,
-        sizes={s: sum(v in network.nodes for v in held) for s, held in sectioning.subnets.items()},
+        sizes={s: sum(v in drawn for v in held) for s, held in sectioning.subnets.items()},
         links=[(*link, interface(*link)) for link in _links_downward(sectioning)],
         quoted=quoted,
         tooltip=tooltip,
@@ -92,8 +93,9 @@ def hypertree_dot(network: Network, name: str) -> str:
 class Drawing:
     """Makes the shapes, and notes their kinds for the legend. A flat network's subnet is None."""
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    def __init__(self, network: Network, captions: Mapping[str, str] | None = None) -> None:
+        """A caption is a last line under a variable's name."""
+        self.network, self._captions = network, captions or {}
         self.kinds: set[str] = set()
         self.subnets: dict[str | None, Sequence[str]] = dict(network.sectioning.subnets.items())
         self.subnets = self.subnets or {None: list(network.nodes)}
@@ -105,8 +107,8 @@ class Drawing:
         """The copy in the subnet that owns a variable's table bears its plain name."""
         sectioning, taken = self.network.sectioning, set(self.network.nodes)
         copies: dict[str, dict[str | None, str]] = {}
-        for name, parents in self.network.parents.items():
-            owner = sectioning.owner((name, *parents))
+        for name, node in _present(self.network).items():
+            owner = sectioning.owner((name, *node.parents))
             copies[name] = {owner: quoted(name)}
             for subnet in sectioning.holders.get(name, ()):
                 if subnet != owner:
@@ -120,14 +122,19 @@ class Drawing:
     def _id(self, element: str, subnet: str | None) -> str:
         return element if subnet is None else f"{element}-s{self._subnet_numbers[subnet]}"
 
+    def names(self, subnet: str | None) -> list[str]:
+        return list(filter(self._copies.__contains__, self.subnets[subnet]))
+
     def variables(self, subnet: str | None) -> Iterator[Shape]:
-        for name in filter(self._copies.__contains__, self.subnets[subnet]):
+        for name in self.names(subnet):
             node, copies = self.network.nodes[name], self._copies[name]
-            applies = {"shared": len(copies) > 1, "gate": node.gate, "hidden": node.variable.hidden}
+            gate = node.written_gate
+            applies = {"shared": len(copies) > 1, "gate": gate, "hidden": node.variable.hidden}
             kinds = [kind for kind in VARIABLE_STYLES if applies[kind]]
             self.kinds.update(kinds)
             element = f"v{self._numbers[name]}"
-            label = wrapped(name) + (f"\n{_gate_label(node.gate)}" if node.gate else "")
+            lines = [wrapped(name), _gate_label(gate) if gate else "", self._captions.get(name)]
+            label = "\n".join(filter(None, lines))
             classes = ["variable", element, *kinds] + ["copy"] * (subnet != next(iter(copies)))
             attributes = [
                 f'label={quoted(label)} id="{self._id(element, subnet)}"',
@@ -139,7 +146,7 @@ class Drawing:
     def arcs(self, arc: Arc, story: ArcStory) -> Iterator[Shape]:
         """One in each subnet that holds both ends; across subnets if none does."""
         self.kinds.update(story.kinds)
-        tails, heads = (self._copies[name] for name in arc)
+        tails, heads = (self._copies[self.network.variables[name].plain_name] for name in arc)
         element = "a{}-{}".format(*(self._numbers[name] for name in arc))
         common = [s for s in min(heads, tails, key=len) if s in heads and s in tails]
         ends = [(subnet, subnet) for subnet in common] or [(next(iter(tails)), next(iter(heads)))]
@@ -169,6 +176,10 @@ class Drawing:
                 yield Shape(f"{copies[first]} -> {copies[second]}", f"{attributes} {style}")
 
 
+def _present(network: Network) -> dict[str, Node]:
+    return {name: node for name, node in network.nodes.items() if not node.variable.lag}
+
+
 def _links_downward(sectioning: Sectioning) -> list[Hyperlink]:
     return [(above, below) for below, above in RootedHypertree(sectioning).above.items()]
 
@@ -176,11 +187,9 @@ def _links_downward(sectioning: Sectioning) -> list[Hyperlink]:
 def _gate_label(gate: Gate) -> str:
     if gate.kind == "atleast":
         return f"AT LEAST {gate.count} OF {len(gate.inputs)}"
-    return (
-        f"rate {gate.rate:.3g}"
-        if gate.kind == "exponential"
-        else gate.kind.upper().replace("_", "-")
-    )
+    if gate.kind == "exponential":
+        return f"rate {gate.rate:.3g}"
+    return gate.kind.upper().replace("_", "-")
 
 
 def _described(node: Node) -> str:

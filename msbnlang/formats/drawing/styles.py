@@ -25,13 +25,16 @@ ARC_STYLES = {
     "agreed": Mark("from the data and experts", 'color="#0b5cad" penwidth=2.4'),
     "experts": Mark("from experts, not the data", 'color="#0b5cad" arrowhead=empty arrowsize=1.1'),
     "required": Mark("required by the constraints", 'color="#222222:invis:#222222"'),
+    "lagged": Mark("acts after a delay", 'color="#00785a" fontcolor="#00785a"', "after 1 step"),
     "disputed": Mark("an expert disagrees", label="!"),
     "unsettled": Mark("direction not settled", "dir=both arrowtail=odot"),
-    "added": Mark("not in the start", label="new"),
-    "reversed": Mark("reversed from the start", label="turned"),
-    "dropped": Mark("in the start, dropped", f'{_ABSENT} color="#b3410e" arrowhead=vee', "dropped"),
+    "added": Mark("not in the starting network", label="new"),
+    "reversed": Mark("reversed from the starting network", label="turned"),
+    "dropped": Mark(
+        "in the starting network, dropped", f'{_ABSENT} color="#b3410e" arrowhead=vee', "dropped"
+    ),
     "lost": Mark("proposed, not learned", f'{_ABSENT} color="#b3410e" arrowhead=vee'),
     "ruled-out": Mark("the data wants it, not allowed", f'{_ABSENT} color="#7a3e9d" arrowhead=tee'),
-    "strength": Mark("share of bootstrap replicates", label="87%"),
+    "strength": Mark("how often found on learning again", label="87%"),
     "tie": Mark("copies of one variable", 'style=dashed dir=none color="#b08900"'),
 }

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msbnlang.model.assessment import Assessment, Driver
+from msbnlang.model.chances import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ def figure(result: Assessment) -> Figure:
     axes = drawing.add_subplot()
     failure = ", ".join(f"{name} = {state}" for name, state in result.failure.items())
     drawing.suptitle(f"What drives {_clipped(failure)}")
-    now = f"as things are: {result.shown(result.probability)}"
+    now = f"as things are: {percent(result.probability, result.digits)}"
     axes.axvline(
         result.probability, color="black", linewidth=1, linestyle="--", label=now, zorder=3
     )
@@ -68,13 +69,12 @@ def _scale(axes: Axes, result: Assessment, drivers: Sequence[Driver]) -> None:
     ends = [result.probability, *(getattr(d, side) for d in drivers for side in _SIDES)]
     if max(ends) > 20 * result.probability > 0:
         axes.set_xscale("log")
-        # The usual labels are TeX, which is switched off so that names stay text.
-        axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
         axes.set_xlim(min(filter(None, ends)) / (2 if all(ends) else 10), min(2 * max(ends), 1))
     else:
         axes.use_sticky_edges = False
         axes.set_xlim(0, min(axes.get_xlim()[1], 1))
+    axes.xaxis.set_major_formatter(lambda chance, _: percent(chance, 4))
 
 
 def _clipped(text: str) -> str:

@@ -221,6 +221,7 @@ def _warn_of_changes(network: Network, dialect: Dialect, renamed: list[str], hel
     if renamed:
         message = f"renamed for {dialect.title}, whose readers need plain names: {listing(renamed)}"
         warn(message, restored)
+    tables.warn_of_safety_model(network, dialect.title)
     if network.missing_tables:
         warn(
             f"{dialect.title} needs a table for every variable, so other tools will see uniform "

@@ -9,6 +9,7 @@ from typing import Any
 
 from msbnlang.diagnostics import refuse
 from msbnlang.formats import read_network
+from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
 
 # A model of pgmpy's is a graph of networkx's too, so it comes first.
@@ -18,7 +19,7 @@ _LIBRARIES = ("pgmpy", "pyagrum", "networkx")
 def as_network(value: object) -> Network:
     """A network from one of ours, a file's path, or an object of those libraries."""
     if isinstance(value, Network):
-        return value
+        return checked(value)
     if isinstance(value, str | os.PathLike):
         return read_network(Path(value))
     packages = {kind.__module__.partition(".")[0].lower() for kind in type(value).__mro__}

@@ -17,6 +17,7 @@ from msbnlang.model.variable import Variable
 _NODE_KEYS = {"table", "gate", "support", *(field.name for field in fields(Variable))}
 _GRAPH_KEYS = (
     "description", "subnets", "hyperlinks", "max_degree", "max_interface", "timeline", "learning",
+    "safety",
 )  # fmt: skip
 _ORIGIN = Path("<networkx graph>")
 

@@ -42,15 +42,17 @@ class Board:
     has_parts: bool
 
 
-def draw(network: Network, stories: Mapping[Arc, ArcStory]) -> Board:
-    drawing = Drawing(network)
+def draw(network: Network, stories: Mapping[Arc, ArcStory], captions: Mapping[str, str]) -> Board:
+    drawing = Drawing(network, captions)
     arcs_into: dict[str, dict[str, list[Shape]]] = {}
     for (parent, child), story in stories.items():
-        arcs_into.setdefault(child, {})[parent] = list(drawing.arcs((parent, child), story))
+        cause = network.variables[parent].plain_name
+        arcs_into.setdefault(child, {}).setdefault(cause, []).extend(
+            drawing.arcs((parent, child), story)
+        )
     planned: list[tuple[str, str, int | None]] = []
-    for number, (subnet, held) in enumerate(drawing.subnets.items()):
-        names = [name for name in held if name in network.nodes]
-        shapes = dict(zip(names, drawing.variables(subnet), strict=True))
+    for number, subnet in enumerate(drawing.subnets):
+        shapes = dict(zip(drawing.names(subnet), drawing.variables(subnet), strict=True))
         arcs = _arcs(shapes, arcs_into)
         planned += [(*card, number) for card in _subnet_dots(subnet or "", shapes, arcs)]
     has_parts = len(planned) > len(drawing.subnets)
@@ -65,40 +67,40 @@ def draw(network: Network, stories: Mapping[Arc, ArcStory]) -> Board:
 
 def _arcs(
     shapes: Mapping[str, Shape], arcs_into: Mapping[str, Mapping[str, list[Shape]]]
-) -> dict[Arc, Shape]:
+) -> list[tuple[Arc, Shape]]:
     """The arcs between these very copies of the variables."""
-    return {
-        (parent, child): arc
+    return [
+        ((parent, child), arc)
         for child, head in shapes.items()
         for parent, copies in arcs_into.get(child, {}).items()
         for arc in copies
         if parent in shapes and arc.subject == f"{shapes[parent].subject} -> {head.subject}"
-    }
+    ]
 
 
 def _subnet_dots(
-    title: str, shapes: Mapping[str, Shape], arcs: Mapping[Arc, Shape]
+    title: str, shapes: Mapping[str, Shape], arcs: Sequence[tuple[Arc, Shape]]
 ) -> Iterator[tuple[str, str]]:
     """Titles and DOT: the subnet whole, or in parts that each repeat the causes of their own."""
     if len(shapes) <= _MOST_IN_ONE_CARD:
-        yield title, _dot(shapes.values(), list(arcs.values()))
+        yield title, _dot(shapes.values(), [shape for _, shape in arcs])
         return
-    groups = parts(list(shapes), arcs, _MOST_IN_A_PART)
+    groups = parts(list(shapes), [arc for arc, _ in arcs if arc[0] != arc[1]], _MOST_IN_A_PART)
     part_of = {name: number for number, group in enumerate(groups) for name in group}
-    arcs_of: list[list[Arc]] = [[] for _ in groups]
-    for arc in arcs:
-        arcs_of[part_of[arc[1]]].append(arc)
+    arcs_of: list[list[tuple[Arc, Shape]]] = [[] for _ in groups]
+    for arc, shape in arcs:
+        arcs_of[part_of[arc[1]]].append((arc, shape))
     for number, (group, its_arcs) in enumerate(zip(groups, arcs_of, strict=True)):
-        guests = {cause: part_of[cause] for cause, _ in its_arcs if part_of[cause] != number}
+        guests = {cause: part_of[cause] for (cause, _), _ in its_arcs if part_of[cause] != number}
         variables = [shapes[name] for name in group]
         variables += [_guest(name, shapes[name], home + 1) for name, home in guests.items()]
         name = f"{title}, part {number + 1}" if title else f"Part {number + 1}"
-        yield name, _dot(variables, [arcs[arc] for arc in its_arcs])
+        yield name, _dot(variables, [shape for _, shape in its_arcs])
 
 
 def _guest(name: str, shape: Shape, home: int) -> Shape:
     label = quoted(f"{wrapped(name)}\nin part {home}")
-    attributes = shape.attributes.replace(' class="variable ', ' class="variable copy ', 1)
+    attributes = shape.attributes.replace(' class="variable ', ' class="variable copy guest ', 1)
     return Shape(shape.subject, f"{attributes} label={label} {_GUEST_STYLE}")
 
 

@@ -7,19 +7,28 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from msbnlang.formats.drawing.accounts import ArcStory
+from msbnlang.formats.drawing.accounts import ArcStory, delay
 from msbnlang.formats.drawing.styles import ARC_STYLES
-from msbnlang.formats.report.wording import verdict
+from msbnlang.formats.report.gates import gate_in_words
+from msbnlang.formats.report.wording import SCORE, verdict
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.chances import percent
 from msbnlang.model.gates import table_of
 from msbnlang.model.learning import ArcAccount
-from msbnlang.model.network import Gate, Network
+from msbnlang.model.network import Network
 from msbnlang.model.variable import Arc, Variable
 
 MOST_VARIABLES = 20_000
 _MOST_CELLS_IN_A_TABLE = 2_000
 _MOST_CELLS_IN_ALL = 1_000_000
+_CONTEXTS: dict[str | None, str] = {
+    kind: f"It says {what}. The model allows for it, and never counts it as a cause."
+    for kind, what in (
+        ("asset", "which asset a record is about"),
+        ("season", "the time of year"),
+        ("drift", "the period of a record"),
+    )
+}
 
 
 def explorer_data(
@@ -48,7 +57,9 @@ def _variable(network: Network, name: str, numbers: dict[str, int], cells: int) 
     table = table_of(network, name) if not node.gate or math.prod(shape) <= cells else None
     is_cut_short = table is not None and len(table) > rows
     notes = [
-        _gate_in_words(node.gate) if node.gate else "",
+        gate_in_words(node, network.variables),
+        _copy_in_words(network, node.variable),
+        _CONTEXTS.get(node.variable.context, ""),
         "It has no table yet." if not node.gate and table is None else "",
         f"The first {rows:,} of {math.prod(shape[:-1]):,} rows." if is_cut_short else "",
         "It is never recorded." if node.variable.hidden else "",
@@ -56,6 +67,7 @@ def _variable(network: Network, name: str, numbers: dict[str, int], cells: int) 
     ]
     return {
         "name": name,
+        "drawnAs": numbers[node.variable.plain_name],
         "description": node.variable.description,
         "states": node.variable.states,
         "subnets": network.sectioning.holders.get(name, []),
@@ -68,26 +80,21 @@ def _variable(network: Network, name: str, numbers: dict[str, int], cells: int) 
     }
 
 
+def _copy_in_words(network: Network, variable: Variable) -> str:
+    if not variable.lag:
+        return ""
+    return (
+        f"This is {variable.of} as it was earlier: it acts {delay(network, variable.lag)}. "
+        "Its table says how things stand before the first step."
+    )
+
+
 def _ranges(variable: Variable) -> str:
     if not variable.cuts:
         return ""
     cuts = [f"{cut:g}" for cut in variable.cuts]
     ranges = [f"below {cuts[0]}", *map(" to under ".join, pairwise(cuts)), f"from {cuts[-1]}"]
     return "; ".join(map(": ".join, zip(variable.states, ranges, strict=False))) + "."
-
-
-def _gate_in_words(gate: Gate) -> str:
-    inputs = ", ".join(f"{item.parent} = {item.state}" for item in gate.inputs)
-    conditions = {
-        "and": f"when all of these hold: {inputs}",
-        "or": f"when any of these holds: {inputs}",
-        "not": f"unless {inputs}",
-        "xor": f"when an odd number of these hold: {inputs}",
-        "atleast": f"when at least {gate.count} of these hold: {inputs}",
-        "noisy_or": f"by a chance from each of these, and a leak of {gate.leak:g}: {inputs}",
-        "exponential": f"at a rate of {gate.rate:g} over a time of {gate.time:g}",
-    }
-    return f"A gate: it is {gate.on} {conditions[gate.kind]}."
 
 
 def _arc_facts(
@@ -122,5 +129,6 @@ def _learned_facts(account: ArcAccount) -> dict[str, str]:
         "The records": f"{verdict(account.data_score)} (score {account.data_score:+.1f})",
         "The experts' score": f"{account.expert_score:+.1f}" if account.expert_score else "",
         "Ruled out by": f"the {account.ruled_out_by}" if account.ruled_out_by else "",
-        "In resampled records": "" if strength is None else f"found in {percent(strength)}",
+        "On learning again": "" if strength is None else f"found {percent(strength)} of the time",
+        "What a score means": SCORE,
     }

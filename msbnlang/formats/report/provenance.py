@@ -11,6 +11,7 @@ from typing import Any
 
 from msbnlang.formats.report.subject import name_of
 from msbnlang.model.beliefs import Expert
+from msbnlang.model.network import Network
 from msbnlang.model.run import Run
 from msbnlang.model.spelling import spell_state
 
@@ -25,9 +26,19 @@ def input_hashes(run: Run) -> list[tuple[str, str]]:
 def step_settings(run: Run) -> dict[str, list[str]]:
     """Each step's settings as a spec would write them, defaults included."""
     return {
-        step: [f"{key} = {text}" for key, value in given.items() if (text := _written(value, run))]
+        step: [
+            f"{key} = {text}"
+            for key, value in given.items()
+            if (text := _written(value, run)) and not _is_unheard(key, run.get(step))
+        ]
         for step, given in run.arguments.items()
     }
+
+
+def _is_unheard(setting: str, result: Any) -> bool:
+    """Every learner is handed the spec's experts, even one whose method takes none."""
+    learning = result.learning if isinstance(result, Network) else None
+    return setting == "experts" and learning is not None and not learning.experts
 
 
 def _digest(path: Path) -> str:

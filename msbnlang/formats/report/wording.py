@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+SCORE = (
+    "A score says how much better the records are explained with the arrow than without, after a "
+    "charge for the extra complexity. At 0 they are even, and each 2.3 is a factor of ten."
+)
 _VERDICTS = ((5.0, "strong support"), (1.0, "some support"), (-1.0, "undecided"))
 
 

@@ -32,6 +32,8 @@ class View:
     """The result has `rows()`, a mapping for each line of CSV."""
     figure: Callable[[Any], Figure] | None = None
     """Its plot, for SVG and PNG, and for `plot(result)` in its template."""
+    further: Callable[[Any], Mapping[str, Callable[[], Figure | str]]] = lambda result: {}
+    """What draws each further picture, as a figure or as SVG, by its part of the file's name."""
     helpers: Mapping[str, Any] = field(default_factory=dict)
     """Functions and constants for its template, which finds them as `view.helpers`."""
 

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.diagnostics import warn
+from msbnlang.model.deviates import uncertain_events
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node
 
@@ -25,6 +27,12 @@ def check_size(network: Network) -> None:
     """As text, a cell takes many times the memory that it takes as a number."""
     cells = sum(_written_cells(network, name) for name in network.nodes)
     limits.WRITTEN_CELLS.enforce(cells, "this network, as tables,")
+
+
+def warn_of_safety_model(network: Network, title: str) -> None:
+    if network.safety and uncertain_events(network):
+        message = f"{title} has no random deviates, so each is written as its mean"
+        warn(message, "emit it as json too, to keep them")
 
 
 def _written_cells(network: Network, name: str) -> int:

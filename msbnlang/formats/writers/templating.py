@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def _environment() -> jinja2.Environment:
     import jinja2
 
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("msbnlang.templates", "."),
         autoescape=jinja2.select_autoescape(["html.j2", "svg.j2", "xml.j2"]),
         undefined=jinja2.StrictUndefined,
@@ -22,6 +22,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
+    return environment
 
 
 def render_template(template: str, /, **values: Any) -> str:
