@@ -14,7 +14,7 @@ from typing import Any
 
 from msbnlang.diagnostics import Diagnostic, counted, listing
 from msbnlang.model.components import components
-from msbnlang.model.graph import find_cycle
+from msbnlang.model.graph import ancestors, find_cycle
 from msbnlang.model.hypertree import (
     RootedHypertree,
     derive_hypertree,
@@ -26,7 +26,7 @@ from msbnlang.model.sectioning import Hyperlink, Sectioning
 from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc
 
-__all__ = ["Fault", "check_network", "check_sectioning", "derive_hypertree"]
+__all__ = ["Fault", "check_network", "check_sectioning", "derive_hypertree", "holding_the_start"]
 
 # Working out a repair walks the hypertree, so both numbers keep a hopeless model quick.
 _MOST_FAULTS_PER_RULE = 100
@@ -154,7 +154,7 @@ def _relinked(sectioning: Sectioning) -> Sectioning:
 def _excess_interface(sectioning: Sectioning) -> Iterator[Fault]:
     most = sectioning.max_interface
     for link in sectioning.hyperlinks:
-        if most is not None and len(shared := _once_each(sectioning.interface(*link))) > most:
+        if most is not None and len(shared := _present(sectioning, link)) > most:
             message = (
                 f"subnets {listing(link)} share {counted(len(shared), 'variable')} "
                 f"({listing(shared)}), but `max_interface` is {most}"
@@ -166,10 +166,25 @@ def _excess_interface(sectioning: Sectioning) -> Iterator[Fault]:
             yield Fault(message, help, variables=shared, subnets=link, hyperlink=link)
 
 
-def _once_each(names: tuple[str, ...]) -> tuple[str, ...]:
-    """A variable counts once, at however many lags."""
-    held = set(names)
+def _present(sectioning: Sectioning, link: Hyperlink) -> tuple[str, ...]:
+    """An interface without its earlier copies, since a variable counts once."""
+    names, held = sectioning.interface(*link), sectioning.holders
     return tuple(n for n in names if (plain := split_lag(n)[0]) == n or plain not in held)
+
+
+def holding_the_start(network: Network) -> Network:
+    """Time ties distant variables together, so their earlier copies may depend on each other.
+
+    If no subnet holds such a family, the copies join every subnet, which keeps them all legal.
+    """
+    sectioning = network.sectioning
+    copies = [name for name, variable in network.variables.items() if variable.lag]
+    if not sectioning or all(sectioning.owner((n, *network.parents[n])) for n in copies):
+        return network
+    shared = ancestors(network.parents, copies)
+    added = [name for name in network.nodes if name in shared]
+    subnets = {s: tuple(dict.fromkeys([*held, *added])) for s, held in sectioning.subnets.items()}
+    return replace(network, sectioning=replace(sectioning, subnets=subnets))
 
 
 def _homeless(network: Network) -> Iterator[Fault]:

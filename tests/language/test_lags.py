@@ -132,3 +132,21 @@ def test_a_copy_with_no_table_starts_in_the_long_run_state(write):
     assert msbnlang.run(spec)["q"].marginals["Wear[-2]"]["yes"] == pytest.approx(worn)
     answer = msbnlang.query(msbnlang.read(spec), given={"Wear[-2]": "yes"})
     assert answer.marginals["Wear"]["yes"] == pytest.approx(0.9 * 0.9 + 0.1 * 0.02)
+
+
+@pytest.mark.parametrize("ending", ["msbn", "json"])
+def test_a_start_that_spans_the_subnets_is_saved_and_opens(write, tmp_path, ending):
+    spec = write(
+        "spec.msbn",
+        """var A, B, C: {no, yes}  subnet S {A, B}  subnet T {B, C}  hypertree { max_interface = 1 }
+        network unit {
+          cpt A = noisy_or(A[-1]: 0.8, leak: 0.1)
+          cpt B = noisy_or(A: 0.5, leak: 0.1)
+          cpt C = noisy_or(C[-1]: 0.8, B: 0.3)
+        }""",
+    )
+    (saved,) = msbnlang.write(unit := msbnlang.read(spec), tmp_path / f"unit.{ending}")
+    assert unit.parents["C[-1]"] or unit.parents["A[-1]"]
+    assert msbnlang.read(saved).sectioning.members == unit.sectioning.members
+    if ending == "json":
+        assert compare(read_version(spec), read_version(saved)) == []

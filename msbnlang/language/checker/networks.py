@@ -18,13 +18,12 @@ from msbnlang.language.checker.tables import Tables
 from msbnlang.language.checker.variables import unknown_variable
 from msbnlang.language.syntax import Token
 from msbnlang.model.hypertree import restricted
-from msbnlang.model.legality import check_network
+from msbnlang.model.legality import check_network, holding_the_start
 from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.settings.references import Outline
 
-_LAG = limits.Limit(1_000, "steps back")
 Body = syntax.Block[syntax.Arcs | syntax.Cpt | syntax.Common]
 
 
@@ -41,7 +40,7 @@ def check_written_network(
     held = _held(mentioned, variables)
     for copy in (held[key] for key in mentioned if key in held and held[key].lag):
         with reporter.catching(mentioned[copy.name]):
-            _LAG.enforce(copy.lag, f"`{copy.name}`", "use a longer step")
+            limits.LAG.enforce(copy.lag, f"`{copy.name}`", "use a longer step")
     if not body.items and not body.broken:
         reporter.error(name, f"the network `{name}` is empty", "write its arcs, as in `A -> B`")
 
@@ -201,6 +200,7 @@ def _sectioned(
     whole = subnets.sectioning.with_lags(network.variables)
     if not any(name in whole.holders for name in network.nodes):
         return network
+    whole = holding_the_start(replace(network, sectioning=whole)).sectioning
     # A sketch of part of the plant, such as a learner's start, is not expected to hang together.
     is_sketch = len(network.nodes) < len(whole.holders) and bool(network.missing_tables)
     for fault in check_network(replace(network, sectioning=whole)):

@@ -18,6 +18,7 @@ from msbnlang.model.network import Network
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.variable import Variable
+from msbnlang.settings.references import started
 
 _NO_NETWORK = Network({})
 
@@ -38,7 +39,8 @@ def paired_networks(old: Version, new: Version) -> dict[str, tuple[Network, Netw
             title("network", name): (before.get(name, _NO_NETWORK), after.get(name, _NO_NETWORK))
             for name in sorted(before.keys() | after.keys())
         }
-    first, second = _counterpart(old, new), _counterpart(new, old)
+    # A file that was emitted holds the long-run start that its spec leaves unsaid.
+    first, second = started(_counterpart(old, new)), started(_counterpart(new, old))
     return {title("network", (second if second.nodes else first).name): (first, second)}
 
 
