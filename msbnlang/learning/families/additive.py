@@ -22,7 +22,8 @@ from msbnlang.learning.families.selection import Selection
 
 _MOST_RECORDS = 1e11
 """Past this, the prior is lost in the rounding of the curvature."""
-_CROWDED_ROWS = 8
+_CROWDED, _OVERCROWDED = 3, 5
+_FEW_VARIABLES = 40
 _LASTING = 1.0
 """The log odds ratio of the failure's previous state from which outages count as lasting."""
 _CLEARLY = 5.0
@@ -55,15 +56,33 @@ def estimate(regression: Regression) -> Estimate | None:
 
 
 def _reasons_to_search(response: Response) -> Iterator[bool]:
+    """For a variable that is no failure. Most keep their tables, and a search is costly."""
     regression, parents = response.regression, response.regression.parents
+    own, is_resample = response.variable.name, regression.cost_per_parameter > 0
     variables = [regression.variables[parent] for parent in parents]
-    rows = math.prod(len(variable.states) for variable in variables)
-    is_graded = len(response.variable.states) == 2 or bool(response.variable.cuts)
-    yield is_graded and rows >= _CROWDED_ROWS
-    yield any(len(variable.cuts) > 1 or variable.context for variable in variables)
+    causes = [item for item in variables if not item.context and item.plain_name != own]
+    if not causes:
+        return
+    if any(item.context for item in variables):
+        yield True
     offered = np.flatnonzero(np.isfinite(regression.arc_scores)).tolist()
     if context := [at for at in offered if regression.variables[at].context]:
-        yield response.context_gain(parents, context) > _CONTEXT_GAIN
+        yield response.context_gain(parents, context) > _CONTEXT_GAIN * (1 + is_resample)
+    # One that was compact a round ago is searched again.
+    is_centre = set(offered) <= set(regression.required)
+    yield regression.score_to_beat == -math.inf and not is_centre
+    if is_resample:
+        return
+    yield any(len(item.cuts) > 1 for item in causes)
+    rows = math.prod(len(item.states) for item in variables)
+    if len(response.variable.states) > 2 and not response.variable.cuts:
+        return
+    if is_centre:
+        yield (
+            len(causes) > 1 and np.count_nonzero(response.tally(parents)[1].sum(axis=1) > 1) < rows
+        )
+    elif len(causes) >= _CROWDED:
+        yield len(regression.variables) <= _FEW_VARIABLES or len(causes) >= _OVERCROWDED
 
 
 def _searched(response: Response, candidates: Candidates) -> Selection:

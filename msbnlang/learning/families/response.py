@@ -12,7 +12,7 @@ import numpy as np
 from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.families import Regression
 from msbnlang.learning.families.posterior import Link, Posterior, posterior
-from msbnlang.learning.families.screening import block_gain
+from msbnlang.learning.families.screening import block_gain, totals
 from msbnlang.learning.families.terms import Term, context_terms
 from msbnlang.model.gates import on_state
 from msbnlang.model.variable import Variable
@@ -142,7 +142,3 @@ class Response:
 
 def parents_of(terms: Sequence[Term]) -> list[int]:
     return sorted({parent for term in terms for parent in term.parents})
-
-
-def totals(places: Ints | Codes, weights: Floats, length: int) -> Floats:
-    return np.asarray(np.bincount(places, weights, length), np.float64)

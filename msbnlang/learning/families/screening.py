@@ -24,12 +24,23 @@ def rough_gain(slope: Floats, curvature: Floats) -> Floats:
     return np.asarray(deviance - np.log((curvature + size) * SPREAD**2) / 2 - 0.4)
 
 
-def block_gain(basis: Floats, slopes: Floats, curvatures: Floats) -> float:
-    """The same for a term of several, from the sums in each state, to second order."""
+def block_gains(basis: Floats, slopes: Floats, curvatures: Floats, scales: Floats) -> Floats:
+    """The same for a term of several coefficients, to second order, from the sums in each state.
+
+    There is a row of `slopes` for each of the `scales`, by which the curvatures are multiplied.
+    """
     basis = basis - curvatures @ basis / (curvatures.sum() + 1e-300)
-    gradient, curvature = slopes @ basis, (basis.T * curvatures) @ basis + np.eye(basis.shape[1])
-    distance = gradient @ np.linalg.solve(curvature, gradient)
-    return float(distance - np.linalg.slogdet(curvature)[1]) / 2
+    sizes, axes = np.linalg.eigh((basis.T * curvatures) @ basis)
+    widths = 1 + np.multiply.outer(scales, np.maximum(sizes, 0))
+    return np.asarray(((slopes @ basis @ axes) ** 2 / widths - np.log(widths)).sum(axis=-1) / 2)
+
+
+def block_gain(basis: Floats, slopes: Floats, curvatures: Floats) -> float:
+    return float(block_gains(basis, slopes, curvatures, np.ones(())))
+
+
+def totals(places: Ints | Codes, weights: Floats, length: int) -> Floats:
+    return np.asarray(np.bincount(places, weights, length), np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from msbnlang.learning.arrays import Floats
+from msbnlang.learning.families.screening import block_gains, totals
+from msbnlang.learning.families.terms import context_terms
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.context import periods, seasons
 from msbnlang.model.network import Network
-from msbnlang.model.table import Table, aligned
-from msbnlang.model.variable import Variable
+from msbnlang.model.resampling import weights_of
+from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.variable import Variable, lagged_name
 
+_SOME_GAIN, _CLEAR_GAIN = 0.5, 4.0
 _MOST_ASSETS = 500
 _LEAST_ROWS_OF_AN_ASSET = 5
 
@@ -22,7 +27,7 @@ def with_context(problem: Problem) -> Problem:
     context = {name: variable for name, variable in written.items() if variable.context}
     if problem.adjusts and not problem.keeps_structure:
         taken = {name.casefold() for name in (*problem.variables, *problem.table.variables)}
-        for variable in _context(problem.table):
+        for variable in _followed(problem):
             name = variable.name
             while name.casefold() in taken:
                 name += "_"
@@ -60,6 +65,51 @@ def without_idle_context(network: Network) -> Network:
         sectioning=replace(network.sectioning, subnets=subnets),
         learning=learning,
     )
+
+
+def _followed(problem: Problem) -> list[Variable]:
+    """The context that some variable may well follow. The rest would only slow the search."""
+    table, offered = problem.table, list(_context(problem.table))
+    if not offered:
+        return offered
+    known = table.timeline.carried if table.timeline else ()
+    names = [name for name, item in table.variables.items() if not (item.lag or name in known)]
+    needed = np.array([_SOME_GAIN if name in problem.failures else _CLEAR_GAIN for name in names])
+    # A resample's repeated rows would flatter every context, so it is screened as the records are.
+    weights = np.ones(len(table)) if table.resampled else weights_of(table)
+    columns = [aligned(table, {item.name: item}).codes[:, 0] for item in map(_unnamed, offered)]
+    sums, variances = [list[Floats]() for _ in offered], []
+    for name in names:
+        errors = _surprises(table, name, weights)
+        variances.append(weights @ errors**2 / weights.sum())
+        for found, column, item in zip(sums, columns, offered, strict=True):
+            found.append(totals(column + 1, weights * errors, len(item.states) + 1)[1:])
+    return [
+        item
+        for found, column, item in zip(sums, columns, offered, strict=True)
+        if names
+        for counts in [totals(column + 1, weights, len(item.states) + 1)[1:]]
+        if any(
+            (block_gains(term.basis, np.array(found), counts, np.array(variances)) > needed).any()
+            for term in context_terms(0, item.context, len(item.states))
+        )
+    ]
+
+
+def _unnamed(variable: Variable) -> Variable:
+    """So that no column of the same name is taken for it."""
+    return replace(variable, name="")
+
+
+def _surprises(table: Table, name: str, weights: Floats) -> Floats:
+    """Each row's state, as a number, less what its previous state leads one to expect."""
+    names = list(table.variables)
+    column = table.codes[:, names.index(name)]
+    seen, strata = column != MISSING, np.zeros(len(table), np.int16)
+    if (previous := lagged_name(name, 1)) in table.variables:
+        strata = table.codes[:, names.index(previous)] - np.int16(MISSING)
+    means = totals(strata, weights * seen * column, 1) / (totals(strata, weights * seen, 1) + 1e-9)
+    return np.asarray(seen * (column - means[strata]))
 
 
 def _context(table: Table) -> Iterator[Variable]:
