@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -20,7 +20,7 @@ from msbnlang.model.expressions import mission_time
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Gate, GateInput, Network, Node
 from msbnlang.model.replicates import LEVEL
-from msbnlang.model.safety import CommonCause, CurvePoint
+from msbnlang.model.safety import CommonCause, CurvePoint, EventTree
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
@@ -88,6 +88,7 @@ def with_safety_parts(
             result = _with_curve(result, relevant, chance)
     trees = network.safety.event_trees if network.safety else ()
     if trees := tuple(t for t in trees if any(p.sequence in relevant.nodes for p in t.paths)):
+        result = _without_successes(result, trees, notes)
         with _unless_refused("The event tree is", notes):
             result = replace(result, event_trees=solved_event_trees(network, trees, result.given))
     return replace(result, notes=tuple(notes))
@@ -99,6 +100,18 @@ def _unless_refused(part: str, notes: list[str]) -> Iterator[None]:
         yield
     except InputError as refusal:
         notes.append(f"{part} left out: {refusal.diagnostics[0].message}.")
+
+
+def _without_successes(
+    result: Assessment, trees: Sequence[EventTree], notes: list[str]
+) -> Assessment:
+    """A sequence needs some systems to work, but breaking them would only lead to another one."""
+    own = tuple(f"{tree.initiator}/" for tree in trees)
+    drivers = tuple(d for d in result.drivers if d.state != "no" or d.variable.startswith(own))
+    fixes = tuple(f for f in result.fixes if f.state != "yes" or f.variable.startswith(own))
+    if len(drivers) < len(result.drivers):
+        notes.append("What must work on this path is no driver: its failure leads to another path.")
+    return replace(result, drivers=drivers, fixes=fixes)
 
 
 def _with_draws(

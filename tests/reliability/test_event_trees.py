@@ -168,6 +168,13 @@ def test_an_initiator_brings_its_probability_and_consequences_gather_sequences(r
     assert msbnlang.assess(network, {"Melt": "yes"}).probability == approx(0.1 * (1 - 0.7 * 0.99))
 
 
+def test_breaking_what_works_is_no_way_to_avoid_a_sequence(read):
+    paths = split("F0", A, [end("S2")], [split("F1", B, [end("S1")], [end("S0")])])
+    result = msbnlang.assess(read(initiator(), tree(paths), *EVENTS), {"I/S1": "yes"})
+    assert [driver.label for driver in result.drivers] == ["b = yes"]
+    assert [(fix.variable, fix.state) for fix in result.fixes] == [("b", "no")]
+
+
 def linked(read):
     link = define("sequence", "On", ref("event-tree", "U"))
     first = tree(split("F0", A, [end("On")], [end("S0")]), sequences=["S0"], more=[link])
