@@ -61,7 +61,9 @@ def _reasons_to_search(response: Response) -> Iterator[bool]:
     own, is_resample = response.variable.name, regression.cost_per_parameter > 0
     variables = [regression.variables[parent] for parent in parents]
     causes = [item for item in variables if not item.context and item.plain_name != own]
-    if not causes:
+    timeline = regression.problem.table.timeline
+    # What is known of an asset beforehand is modelled only to fill its holes.
+    if not causes or (timeline and own in timeline.carried):
         return
     if any(item.context for item in variables):
         yield True
@@ -78,9 +80,7 @@ def _reasons_to_search(response: Response) -> Iterator[bool]:
     if len(response.variable.states) > 2 and not response.variable.cuts:
         return
     if is_centre:
-        yield (
-            len(causes) > 1 and np.count_nonzero(response.tally(parents)[1].sum(axis=1) > 1) < rows
-        )
+        yield len(causes) > 1 and int(np.sum(response.tally(parents)[1].sum(axis=1) > 1)) < rows
     elif len(causes) >= _CROWDED:
         yield len(regression.variables) <= _FEW_VARIABLES or len(causes) >= _OVERCROWDED
 
@@ -100,8 +100,11 @@ def _searched(response: Response, candidates: Candidates) -> Selection:
     terms += map(candidates.usual, sorted(start))
     if not model or selection.is_legal(terms):
         model = selection.fit(Logistic, terms, model)
-    model = selection.climb(model, pairs=regression.failure is not None)
-    if (noisy := selection.as_noisy_or(model)) and noisy.score > model.score - _CLEARLY:
+    # A table's centre needs no finer shapes.
+    if offered - needed or regression.failure is not None:
+        model = selection.climb(model, pairs=regression.failure is not None)
+    noisy = selection.as_noisy_or(model)
+    if noisy and offered - needed and noisy.score > model.score - _CLEARLY:
         selection.climb(noisy)
     return selection
 
