@@ -37,7 +37,11 @@ class Precedence:
         settled = _collider_arcs(network.parents)
         turned = (arc[::-1] for arc in network.arcs if arc not in settled)
         possible = (arc for arc in chain(network.arcs, turned) if arc not in self.forbidden)
-        return _downstream((arc for arc in possible if arc[1] not in self.before), self.onward)
+        before = self.before.union(
+            network.timeline.carried if network.timeline else (),
+            (name for name, item in network.variables.items() if item.lag or item.context),
+        )
+        return _downstream((arc for arc in possible if arc[1] not in before), self.onward)
 
 
 def _collider_arcs(parents: Parents) -> set[Arc]:

@@ -65,18 +65,35 @@ def bootstrap_sample(table: Table, seed: Seed) -> Table:
 
 def fold(table: Table, count: int, seed: Seed, index: int) -> tuple[Table, Table]:
     """The training and held-out rows of one of `count` folds, which hold each row out once."""
-    random = np.random.default_rng(seed)
-    weights, blocks = table.weights, blocks_of(table)
-    if blocks is None and weights is not None and np.array_equal(weights, weights.round()):
+    weights, is_counted = table.weights, table.times is None and table.assets is None
+    if is_counted and weights is not None and np.array_equal(weights, weights.round()):
+        random = np.random.default_rng(seed)
         held = random.multinomial(weights.astype(np.int64), np.full(count, 1 / count))[:, index]
         return _with_weights(table, weights - held), _with_weights(table, held)
+    held_out = fold_numbers(table, count, seed) == index
+    return table.take(~held_out), table.take(held_out)
+
+
+def fold_numbers(table: Table, count: int, seed: Seed) -> NDArray[np.intp]:
+    """Each row's fold, drawn by lot."""
+    blocks = blocks_of(table)
     units = _row_ranks(table) if blocks is None else blocks
     unit_count = int(units.max(initial=-1)) + 1
     if unit_count < count:
         found = counted(unit_count, "row" if blocks is None else "block")
         raise refuse(f"{found} cannot fill {count} folds", "ask for fewer `folds`")
-    held_out = random.permutation(unit_count)[units] % count == index
-    return table.take(~held_out), table.take(held_out)
+    return np.random.default_rng(seed).permutation(unit_count)[units] % count
+
+
+def later_folds(table: Table, most: int) -> NDArray[np.intp]:
+    """Each row's stretch of the later half of the times; negative before, or with no time."""
+    assert table.times is not None
+    known = ~np.isnan(table.times)
+    distinct = np.unique(table.times[known])
+    later = distinct[(len(distinct) + 1) // 2 :]
+    count = min(most, len(later))
+    starts = later[np.arange(count) * len(later) // count]
+    return np.where(known, starts.searchsorted(table.times, "right") - 1, -1)
 
 
 def weights_of(table: Table) -> NDArray[np.float64]:

@@ -152,6 +152,12 @@ def without_copies(table: Table) -> Table:
     return table.take(np.sort(order[places % copies == 0]))
 
 
+def spell_time(time: np.datetime64 | np.float64) -> str:
+    if isinstance(time, np.datetime64):
+        return str(np.datetime_as_string(time, "auto")).replace("T", " ")
+    return np.format_float_positional(time, trim="-")
+
+
 def row_hashes(table: Table) -> NDArray[np.uint64]:
     """Equal for rows with equal cells, whatever the order of the columns."""
     columns: dict[str, NDArray[np.generic]] = dict(zip(table.variables, table.codes.T, strict=True))

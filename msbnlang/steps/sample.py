@@ -18,7 +18,7 @@ def _outline(arguments: Arguments) -> Outline:
     variables = arguments["network"].variables
     if variables is None:
         return Outline("table")
-    return Outline("table", {name: item for name, item in variables.items() if not item.hidden})
+    return Outline("table", {name: v for name, v in variables.items() if not (v.hidden or v.lag)})
 
 
 def _check(arguments: Arguments) -> None:
@@ -43,7 +43,7 @@ def sample(
     missing: Annotated[float, Setting(Number(0, 1), "the chance that a cell is left blank")] = 0.0,
     seed: Annotated[int, Setting(SEED, "the same seed gives the same rows")] = 0,
 ) -> Table:
-    """Draw rows from a network by logic sampling. Hidden variables get no column."""
+    """Draw rows, or a series if the network has earlier steps. Hidden variables get no column."""
     from msbnlang.generation.sampling import logic_sample
 
     return logic_sample(network, rows, missing, seed)

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from msbnlang.diagnostics import counted, listing, refuse, warn
 from msbnlang.model.beliefs import Constraints, Expert
+from msbnlang.model.chances import percent
 from msbnlang.model.evaluation import Validation
 from msbnlang.model.network import Network, Recipe
-from msbnlang.settings.kinds import SEED, Integer, ListOf
+from msbnlang.settings.kinds import SEED, Choice, Integer, ListOf, Text
 from msbnlang.settings.references import NetworkReference, VariableName
 from msbnlang.settings.step import Arguments, Setting, step
 
@@ -35,9 +36,13 @@ def _check(arguments: Arguments) -> None:
 
 
 def _summary(result: Validation) -> Iterator[str]:
+    split = f"{result.folds:,} folds{' by blocks' * result.by_blocks}"
+    if result.period:
+        split = (
+            f"{' to '.join(result.period)}, {counted(result.folds, 'fold')} learned on their past"
+        )
     yield (
-        f"`{result.target}` in {counted(result.rows_scored, 'row')}, "
-        f"{result.folds:,} folds{' by blocks' * result.by_blocks}, "
+        f"`{result.target}` in {counted(result.rows_scored, 'row')}, {split}, "
         f"predicted from {listing(result.inputs, most=4) or 'nothing'}"
         + f" (and {len(result.inputs_in_some_folds):,} more in some folds)"
         * bool(result.inputs_in_some_folds)
@@ -45,10 +50,24 @@ def _summary(result: Validation) -> Iterator[str]:
     everyone = (*result.learners, result.base_rate)
     width = max(len(scores.learner) for scores in everyone)
     for scores in everyone:
+        auc = "" if scores.auc is None else f"  AUC {scores.auc:.3f}"
         yield (
             f"{scores.learner:{width}}  MSE {scores.mse:.4f}  log loss {scores.log_loss:.4f}  "
-            f"{scores.accuracy:.1%} right"
+            f"{percent(scores.accuracy, 3)} right{auc}"
         )
+    yield result.verdict
+
+
+def _description(learner: Network) -> str:
+    learning = learner.learning
+    if learning is None or learning.method == "em":
+        arcs = "as written" if learner.written_arcs else "as given"
+        return f"arcs {arcs}, with chances from the records"
+    experts = f"and {counted(len(learning.experts), 'expert')}" if learning.experts else "alone"
+    method = {"exsem": "Ex-SEM", "sem": "SEM", "k2": "K2"}[learning.method]
+    if learning.score == "bic":
+        method += " with the BIC score"
+    return f"learned from the records {experts}, by {method}"
 
 
 def _recipes(learners: Sequence[Network]) -> dict[str, Recipe]:
@@ -81,15 +100,25 @@ def validate(
         Sequence[Expert],
         Setting(None, "tell causes from symptoms", declared=lambda spec: (*spec.experts.values(),)),
     ] = (),
+    split: Annotated[
+        str,
+        Setting(
+            Choice(("auto", "time", "random")),
+            "the future from the past, or folds by lot; `auto` is by `time` if there is one",
+        ),
+    ] = "auto",
+    state: Annotated[
+        str | None, Setting(Text(), "the target's state to rank (default: `yes`, or the rarest)")
+    ] = None,
 ) -> Validation:
-    """Cross-validate learners on a target: MSE, log loss and share right, beside the base rate."""
+    """Would it have worked? Score learners on rows that they never saw, beside the base rate."""
     from msbnlang.evaluation.symptoms import declared_precedence
-    from msbnlang.evaluation.validation import cross_validate
+    from msbnlang.evaluation.validation import Design, cross_validate
 
     written = (arc for learner in learners for arc in learner.written_arcs)
     precedence = declared_precedence(target, constraints or Constraints(), experts, written)
-    chosen = precedence if inputs is None else inputs
-    result = cross_validate(_recipes(learners), target, chosen, folds, seed)
+    design = Design(target, state, precedence if inputs is None else inputs, split, folds, seed)
+    result = cross_validate(_recipes(learners), [*map(_description, learners)], design)
     if inputs is None and not result.inputs:
         warn(
             f"any variable could be a symptom of `{target}`, so some folds predict it from nothing",

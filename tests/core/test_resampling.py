@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import InputError, Table, Variable
-from msbnlang.model.resampling import bootstrap_sample, fold
+from msbnlang.model.resampling import blocks_of, bootstrap_sample, fold
 
 
 def numbered(rows, **more):
@@ -53,3 +53,21 @@ def test_the_order_of_rows_does_not_change_a_sample():
 def test_too_few_blocks_for_the_folds_are_refused():
     with pytest.raises(InputError, match="2 blocks cannot fill 3 folds"):
         fold(numbered(10, assets=np.arange(10) // 5), 3, 0, 0)
+
+
+def test_a_timed_sample_keeps_every_row_in_place_as_the_past_of_the_next():
+    table = numbered(365, times=np.arange(365.0))
+    drawn = bootstrap_sample(table, 0)
+    assert np.array_equal(drawn.codes, table.codes)
+    assert np.array_equal(drawn.times, table.times)
+    per_block = np.bincount(blocks_of(table), drawn.weights) / np.bincount(blocks_of(table))
+    assert (per_block.sum(), per_block.min()) == (51, 0)
+    assert np.array_equal(drawn.weights, per_block[blocks_of(table)])
+
+
+def test_many_assets_are_the_blocks_and_a_few_share_their_stretches_of_time():
+    rows = np.arange(1200)
+    many = numbered(1200, times=rows % 30.0, assets=rows // 30)
+    assert np.array_equal(blocks_of(many), many.assets)
+    few = blocks_of(numbered(1200, times=rows % 400.0, assets=rows // 400)).reshape(3, 400)
+    assert (few == blocks_of(numbered(400, times=np.arange(400.0)))).all()

@@ -19,12 +19,12 @@ from msbnlang.learning.preparation.evidence import (
     Floats,
     Rows,
     crosstab,
-    fit,
     gain,
     lag_chances,
     shares_of,
     spread_rows,
 )
+from msbnlang.learning.preparation.partitions import along_curve, best_partitions, segment_fits
 from msbnlang.learning.preparation.places import Places, places_in
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.network import Network
@@ -33,7 +33,7 @@ from msbnlang.model.spelling import split_lag
 from msbnlang.model.table import MISSING
 from msbnlang.model.variable import Variable, spell_cut
 
-_MOST_FOR_FAILURE, _MOST_FOR_NEIGHBOURS, _MOST_FOR_AGE = 8, 4, 14
+_MOST_FOR_FAILURE, _MOST_FOR_NEIGHBOURS = 8, 4
 _MOST_NEIGHBOURS = 3
 _LEAST_SHARE = 0.05
 """Of all that a reading tells of a neighbour, what one cut must add. More rows add no more cuts."""
@@ -41,7 +41,6 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_PRODUCTS = 50_000, 2_000, 2e9
 _TAIL_SHARES = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98])
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 _CLEAR_MEMORY = 3.0
-_CURVE_TOLERANCE, _EVENTS_PER_CUT = 0.008, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +110,7 @@ class _Cutter:
         if not len(places.cuts):
             return chosen
         timeline, linked = self._table.timeline, self._linked(name)
-        is_age = timeline is not None and name == timeline.age
+        is_age = bool(timeline and timeline.failed and name == timeline.age)
         for failure, target in self._failures.items():
             options = [
                 (self._counts(name, lag, slice(None), target), self._lag_price(lag))
@@ -123,7 +122,7 @@ class _Cutter:
                 state = self._problem.failure.get(failure)
                 states = self._table.variables[failure].states
                 event = states.index(state) if state in states else -1
-                chosen = _along_curve(chosen, places, counts.sum(axis=0), event, timeline.age_step)
+                chosen = along_curve(chosen, places, counts.sum(axis=0), event, timeline.age_step)
         tried = math.log(max(len(self._neighbours), 1))
         for other, lag in self._nearest(name):
             counts = self._counts(name, lag, self._rows, self._neighbours[other])
@@ -181,12 +180,12 @@ class _Cutter:
         """The cuts so far and the best further ones, if they are worth the surcharge as well."""
         if len(chosen) >= most:
             return chosen
-        fits = _segment_fits(counts, self._table.resampled)
+        fits = segment_fits(counts, self._table.resampled)
         prices = self.places[name].prices
         if least_share:
-            worth = _partitions(fits, prices, [], _MOST_FOR_FAILURE)
+            worth = best_partitions(fits, prices, [], _MOST_FOR_FAILURE)
             prices = prices + least_share * (max(worth)[0] - worth[0][0])
-        (kept, _), *further = _partitions(fits, prices, chosen, most)[len(chosen) :]
+        (kept, _), *further = best_partitions(fits, prices, chosen, most)[len(chosen) :]
         score, cuts = max(further, default=(kept, chosen))
         return cuts if score > kept + surcharge else chosen
 
@@ -248,7 +247,9 @@ class _Cutter:
             tests = np.add.reduceat(squares, sizes.cumsum() - sizes, axis=1).max(axis=0)
             scores[lag] = tests * (1 - 1 / sizes) / 2 - sizes - self._lag_price(lag)
         best = scores.max(axis=0).round(1)
-        best[names.index(name)] = -np.inf
+        # What is known of an asset beforehand matters only for what it foretells.
+        alike = self._carried if name in self._carried else (name,)
+        best[[other in alike for other in names]] = -np.inf
         nearest = [at for at in np.argsort(-best, kind="stable")[:_MOST_NEIGHBOURS] if best[at] > 0]
         # Flags come first: one sharp cut serves each, where another reading would take them all.
         for at in sorted(nearest, key=lambda at: names[at] in self.places):
@@ -271,59 +272,3 @@ def _surprise(target: _Target) -> Floats:
 
 def _standardised(columns: Floats) -> np.ndarray:
     return np.asarray(columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-9), np.float32)
-
-
-def _segment_fits(counts: Floats, resampled: bool) -> Floats:
-    """[first, end]: the fit of the bins in that range, taken as one state."""
-    size = counts.shape[1] + 1
-    firsts, ends = np.triu_indices(size, 1)
-    fits = np.full((size, size), -np.inf)
-    fits[firsts, ends] = 0
-    for stratum in counts:
-        shares = shares_of(stratum.sum(axis=0))
-        if np.count_nonzero(shares) > 1:
-            below = np.pad(stratum[:, shares > 0].cumsum(axis=0), ((1, 0), (0, 0)))
-            fits[firsts, ends] += fit(below[ends] - below[firsts], shares[shares > 0], resampled)
-    return fits
-
-
-def _partitions(
-    fits: Floats, prices: Floats, kept: Sequence[int], most: int
-) -> list[tuple[float, list[int]]]:
-    """For no cut, one cut and so on: the best score and its cuts, which include those `kept`."""
-    scores = fits.copy()
-    scores[1:-1] -= prices[:, None]
-    for cut in kept:
-        scores[: cut + 1, cut + 2 :] = -np.inf
-    best, routes, found = scores[0], list[Rows](), [(float(scores[0, -1]), list[int]())]
-    for _ in range(min(most, len(prices))):
-        options = best[:, None] + scores
-        best = options.max(axis=0)
-        routes.append(options.argmax(axis=0))
-        cuts = [len(best) - 2]
-        for route in reversed(routes):
-            cuts.append(int(route[cuts[-1] + 1]) - 1)
-        found.append((float(best[-1]), cuts[:0:-1]))
-    return found
-
-
-def _along_curve(
-    chosen: list[int], places: Places, counts: Floats, event: int, age_step: float
-) -> list[int]:
-    """More cuts of the age, until constant hazards between them follow the Kaplan-Meier curve."""
-    events, at_risk = counts[:, event], counts.sum(axis=1)
-    steps = np.diff(np.ceil(places.cuts / (age_step or 1)).clip(0), prepend=0)
-
-    def curve(cuts: Sequence[int] | Rows) -> Floats:
-        states = np.searchsorted(cuts, np.arange(len(events)))
-        hazards = np.bincount(states, events) / np.maximum(np.bincount(states, at_risk), 1e-9)
-        return np.cumprod((1 - hazards[states[:-1]]).clip(0) ** steps)
-
-    observed = curve(np.arange(len(places.cuts)))
-    while len(chosen) < min(_MOST_FOR_AGE, events.sum() / _EVENTS_PER_CUT):
-        gaps = abs(curve(chosen) - observed)
-        gaps[chosen] = 0
-        if gaps.max() < _CURVE_TOLERANCE:
-            break
-        chosen = sorted([*chosen, int(gaps.argmax())])
-    return chosen

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from msbnlang.diagnostics import listing, refuse
-from msbnlang.learning.preparation.screening import Flags, Screen
+from msbnlang.learning.preparation.copies import Flags
+from msbnlang.learning.preparation.register import fixed_variables, unrelated_in_register
+from msbnlang.learning.preparation.screening import Screen
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.learning import ArcAccount
 from msbnlang.model.network import Network
 from msbnlang.model.series import Series, with_earlier
 from msbnlang.model.spelling import split_lag
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Arc, Variable, lagged_name
 
 _USUAL_LAGS, _WIDE_LAGS, _WIDE = 7, 3, 40
@@ -51,16 +54,21 @@ def with_lags(problem: Problem, series: Series) -> Problem:
     named = [*(problem.start.arcs if problem.start else ()), *problem.constraints.required]
     named += [arc for expert in problem.experts for arc in expert.arcs]
     lagged = _lagged(named, problem)
+    timeline = problem.table.timeline or Timeline(series.every, fixed_variables(problem, series))
     if problem.lags and not problem.keeps_structure:
         plain = [arc for arc in named if all(end in problem.variables for end in arc)]
         failures = [name for name in sorted(problem.failures) if name in problem.variables]
         table = problem.table
         # A resample's repeated rows would flatter every lag, so it is screened as the records are.
         table = replace(table, weights=None) if table.resampled else table
-        screen = Screen(table, series, _allowed(problem), plain, failures)
+        screen = Screen(table, series, _allowed(problem, timeline.carried), plain, failures)
         lagged += screen.arcs
         if screen.arcs:
-            problem = replace(_at_best_lags(problem, screen), unrelated=screen.unrelated)
+            problem = _at_best_lags(problem, screen)
+            problem = replace(problem, unrelated=screen.unrelated)
+    if problem.table.assets is not None and not problem.keeps_structure:
+        apart = unrelated_in_register(problem.table, series, timeline.carried, named)
+        problem = replace(problem, unrelated=(*problem.unrelated, *apart))
     candidates: dict[str, set[str]] = {}
     for parent, child in lagged:
         candidates.setdefault(child, set()).add(parent)
@@ -77,7 +85,7 @@ def with_lags(problem: Problem, series: Series) -> Problem:
     also_forbidden = (arc for arc in lagged if (split_lag(arc[0])[0], arc[1]) in forbidden)
     return replace(
         problem,
-        table=with_earlier(problem.table, variables, series),
+        table=replace(with_earlier(problem.table, variables, series), timeline=timeline),
         variables=variables,
         sectioning=problem.sectioning.with_lags(variables),
         experts=tuple(_at_all_lags(expert, copies) for expert in problem.experts),
@@ -126,14 +134,14 @@ def _lagged(arcs: Iterable[Arc], problem: Problem) -> list[Arc]:
     ]
 
 
-def _allowed(problem: Problem) -> Flags:
+def _allowed(problem: Problem, carried: Collection[str]) -> Flags:
     """[child, lag, parent]. What is said of a link without a lag holds at every lag."""
     assert problem.lags
     place = {name: at for at, name in enumerate(problem.table.variables)}
     nodes = problem.start.nodes if problem.start else {}
-    timeline, sectioning = problem.table.timeline, problem.sectioning
+    sectioning = problem.sectioning
     usable = np.array([len(v.states) > 1 and not v.hidden for v in problem.variables.values()])
-    moving = usable & [not (timeline and name in timeline.carried) for name in place]
+    moving = usable & [name not in carried for name in place]
     free = moving & [not (name in nodes and nodes[name].written_gate) for name in place]
     allowed = np.zeros((len(place), problem.lags + 1, len(place)), np.bool_)
     allowed[free, 0], allowed[free, 1:] = usable, moving

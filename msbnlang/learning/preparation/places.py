@@ -10,12 +10,14 @@ import numpy as np
 from msbnlang.learning.preparation.evidence import Codes, Floats
 from msbnlang.model.table import coded
 
-_QUANTILES = 96
+_FEWEST_QUANTILES, _MOST_QUANTILES = 48, 192
 _FEWEST_ROWS, _LEAST_SHARE = 3, 5e-4
 """Of what a cut sets apart."""
 _MOST_INDEPENDENT = 20
 """Neighbouring places tell much the same, so that many count as no more tries than this."""
 _MOST_ROUNDNESS = 8.0
+_ANY_CUT = 0.25
+"""The odds, before the records, of one more cut anywhere."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,8 @@ def places_in(readings: Floats, weights: Floats | None) -> Places:
     edges = np.unique(values[_ranks(len(values))])
     cuts, roundness = _roundest(edges[:-1], edges[1:])
     likelihood = np.clip(roundness, 1, _MOST_ROUNDNESS)
-    prices = np.log(likelihood.sum() / likelihood * min(1, _MOST_INDEPENDENT / max(len(cuts), 1)))
+    chances = likelihood / likelihood.sum() * max(len(cuts) / _MOST_INDEPENDENT, 1)
+    prices = -np.log(_ANY_CUT * chances)
     return Places(cuts, prices, coded(readings, cuts.tolist()), bool((edges % 1 == 0).all()))
 
 
@@ -49,7 +52,8 @@ def _ranks(count: int) -> np.ndarray:
         return np.arange(count)
     least = min(max(_FEWEST_ROWS / count, _LEAST_SHARE), 0.1)
     reach = math.log(1 / least - 1)
-    shares = 1 / (1 + np.exp(np.linspace(reach, -reach, _QUANTILES)))
+    quantiles = min(max(math.isqrt(count), _FEWEST_QUANTILES), _MOST_QUANTILES)
+    shares = 1 / (1 + np.exp(np.linspace(reach, -reach, quantiles)))
     return np.asarray((shares * (count - 1)).round().astype(np.intp))
 
 

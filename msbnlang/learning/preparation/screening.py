@@ -12,14 +12,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import progress
+from msbnlang.learning.preparation.copies import Copy, Flags, Sample
 from msbnlang.learning.preparation.evidence import (
-    Codes,
     Floats,
     Rows,
-    gain,
     lag_chances,
     spread_rows,
     variance_inflation,
@@ -28,12 +26,7 @@ from msbnlang.model.series import Series, shifted
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Arc, lagged_name
 
-Flags = NDArray[np.bool_]
-Copy = tuple[int, int]
-"""(lag, column)"""
-
-_MOST_PICKS, _MOST_CELLS = 8, 1024
-_MOST_INDICATORS, _MOST_PRODUCTS, _FEWEST_ROWS = 2**24, 4e8, 4_000
+_MOST_PRODUCTS, _FEWEST_ROWS, _MOST_ROWS = 400_000_000, 4_000, 40_000
 _MARGIN = 1.5
 """In natural logs: how far a kind of link must beat the number tried, for there to be any."""
 _LEAST_GAIN = 1.0
@@ -106,12 +99,12 @@ class Screen:
         lags = [0, *(np.flatnonzero(self._candidates[target, 1:, source]) + 1).tolist()]
         if len(lags) == 1 or source == target:
             return lags[len(lags) > 1]
-        sample = self._common
+        ((sample, _),) = self._samples([target])
         given = [(1, target)] * int(self._candidates[target, 1, target])
         gains = sample.given(target, given)
         return max(lags, key=lambda lag: gains[lag, source] - _MARGIN * (lag > 0))
 
-    def _picked(self, sample: _Sample, child: int, alone: Floats) -> Floats:
+    def _picked(self, sample: Sample, child: int, alone: Floats) -> Floats:
         """The most that each copy gains when it is picked, or after all that are.
 
         Picks are made from the past alone, and again with the present, whose noise may hide them.
@@ -184,96 +177,38 @@ class Screen:
     def _names(self) -> list[str]:
         return list(self.table.variables)
 
-    def _samples(self, children: Sequence[int]) -> Iterator[tuple[_Sample, list[int]]]:
-        """Rare failures would vanish from a part of many rows, so each has rows of its own."""
-        rare = [at for at in children if at in self._cases]
+    def _samples(self, children: Sequence[int]) -> Iterator[tuple[Sample, list[int]]]:
         if others := [at for at in children if at not in self._cases]:
             yield self._common, others
-        yield from ((self._cases[at], [at]) for at in rare)
+        yield from ((self._cases[at], [at]) for at in children if at in self._cases)
 
     @cached_property
-    def _common(self) -> _Sample:
-        return self._sample(spread_rows(self.table, self.series, self._most_rows(len(self._names))))
+    def _common(self) -> Sample:
+        rows = spread_rows(self.table, self.series, self._most_rows)
+        return Sample(self.table, self.series, rows, self._wanted)
 
     @cached_property
-    def _cases(self) -> Mapping[int, _Sample]:
-        """As in a case-control study: choosing rows by the child creates no link to it."""
-        if len(self._common) == len(self.table):
-            return {}
+    def _cases(self) -> Mapping[int, Sample]:
+        """Rare failures would vanish from a part of many rows, so each has rows of its own.
+
+        As in a case-control study, choosing rows by the child creates no link to it.
+        """
         samples, order = {}, self.series.order
-        for at in map(self._names.index, self.failures):
-            column, most = self.table.codes[order, at], self._most_rows(4)
-            counts = np.bincount(column - MISSING)
-            chances = (most / (len(counts) - 1) / np.maximum(counts, 1))[column - MISSING]
-            kept = (column != MISSING) & (np.random.default_rng(0).random(len(order)) < chances)
-            samples[at] = self._sample(order[kept])
+        for at in map(self._names.index, self.failures if len(order) > self._most_rows else ()):
+            states = self.table.codes[order, at] - MISSING
+            counts = np.bincount(states, minlength=2)
+            chances = np.append(0, self._most_rows / (len(counts) - 1) / counts[1:].clip(1))
+            kept = np.random.default_rng(0).random(len(order)) < chances[states]
+            samples[at] = Sample(self.table, self.series, order[kept], self._wanted)
         return samples
 
-    def _most_rows(self, children: int) -> int:
-        states = sum(len(item.states) for item in self.table.variables.values())
-        cells = min(_MOST_INDICATORS, _MOST_PRODUCTS / children)
-        return max(int(cells / (states * self.allowed.shape[1])), _FEWEST_ROWS)
+    @cached_property
+    def _wanted(self) -> Flags:
+        """[lag, column]: the copies that may be anybody's parent."""
+        return np.asarray(self.allowed.any(axis=0))
 
-    def _sample(self, rows: Rows) -> _Sample:
-        table, lags = self.table, range(1, self.allowed.shape[1])
-        earlier = (shifted(table.codes, self.series.before(lag, rows)) for lag in lags)
-        sizes = np.array([len(item.states) for item in table.variables.values()])
-        weights = None if table.weights is None else table.weights[rows]
-        return _Sample(np.stack([table.codes[rows], *earlier], axis=1), sizes, weights)
-
-
-class _Sample:
-    """Rows with a column of zeros and ones for each state, so that one product counts them all."""
-
-    def __init__(self, codes: Codes, sizes: Rows, weights: Floats | None) -> None:
-        """`codes` is indexed [row, lag, column]."""
-        self._codes, self._sizes = codes, sizes
-        self._weights = np.ones(len(codes), np.float32) if weights is None else weights
-        self._groups = {size: np.flatnonzero(sizes == size) for size in set(sizes.tolist())}
-        self._indicators = {
-            size: np.stack([codes[:, :, columns] == state for state in range(size)], axis=1)
-            .reshape(len(codes), -1)
-            .astype(np.float32)
-            for size, columns in self._groups.items()
-        }
-
-    def __len__(self) -> int:
-        return len(self._codes)
-
-    def is_full(self, child: int, picks: Sequence[Copy]) -> bool:
-        cells = math.prod(int(self._sizes[column]) for _, column in [(0, child), *picks])
-        return len(picks) == _MOST_PICKS or cells > min(_MOST_CELLS, len(self) / 8)
-
-    def alone(self, children: Sequence[int]) -> Floats:
-        """[child, lag, column]: what each copy gains as a child's only parent."""
-        gains = np.empty((len(self._sizes), *self._codes.shape[1:]))
-        for size, columns in self._groups.items():
-            own = np.intersect1d(columns, children)
-            states = self._codes[:, 0, own].T[:, None] == np.arange(size)[:, None]
-            gains[own] = self._gains(states)
-        return gains[list(children)]
-
-    def given(self, child: int, picks: Sequence[Copy]) -> Floats:
-        """[lag, column]: what each copy gains beside these. It may matter in some strata only."""
-        states, size = self._codes[:, 0, child], int(self._sizes[child])
-        cells, known = np.zeros(len(self), np.intp), states != MISSING
-        for lag, column in picks:
-            cells = cells * self._sizes[column] + self._codes[:, lag, column]
-            known &= self._codes[:, lag, column] != MISSING
-        cells = np.where(known, cells * size + states, MISSING)
-        strata = np.unique(cells[known] // size)
-        gains = self._gains(cells == (strata[:, None] * size + np.arange(size))[..., None])
-        if not picks:
-            return np.asarray(gains.sum(axis=0))
-        return np.asarray((np.logaddexp(gains, 0) - math.log(2)).sum(axis=0))
-
-    def _gains(self, members: Flags) -> Floats:
-        """[stratum, lag, column], from the rows of each [stratum, state]."""
-        strata, states, rows = members.shape
-        weighted = np.multiply(members.reshape(-1, rows), self._weights, dtype=np.float32)
-        gains = np.empty((strata, *self._codes.shape[1:]))
-        for size, columns in self._groups.items():
-            counts = (weighted @ self._indicators[size]).astype(np.float64)
-            counts = counts.reshape(strata, states, size, self._codes.shape[1], len(columns))
-            gains[:, :, columns] = gain(counts.transpose(0, 3, 4, 2, 1))
-        return gains
+    @cached_property
+    def _most_rows(self) -> int:
+        states = self._wanted @ [len(item.states) for item in self.table.variables.values()]
+        work = max(int(states.sum() * self.allowed.any(axis=(1, 2)).sum()), 1)
+        return min(max(_MOST_PRODUCTS // work, _FEWEST_ROWS), _MOST_ROWS)

@@ -1,0 +1,69 @@
+"""The best cuts among a measurement's places, from the counts in the bins between them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from msbnlang.learning.preparation.evidence import Floats, Rows, fit, shares_of
+from msbnlang.learning.preparation.places import Places
+
+_MOST_FOR_AGE, _EVENTS_PER_CUT = 14, 8
+_CURVE_TOLERANCE = 0.008
+
+
+def segment_fits(counts: Floats, resampled: bool) -> Floats:
+    """[first, end]: the fit of the bins in that range, taken as one state."""
+    size = counts.shape[1] + 1
+    firsts, ends = np.triu_indices(size, 1)
+    fits = np.full((size, size), -np.inf)
+    fits[firsts, ends] = 0
+    for stratum in counts:
+        shares = shares_of(stratum.sum(axis=0))
+        if np.count_nonzero(shares) > 1:
+            below = np.pad(stratum[:, shares > 0].cumsum(axis=0), ((1, 0), (0, 0)))
+            fits[firsts, ends] += fit(below[ends] - below[firsts], shares[shares > 0], resampled)
+    return fits
+
+
+def best_partitions(
+    fits: Floats, prices: Floats, kept: Collection[int], most: int
+) -> list[tuple[float, list[int]]]:
+    """For no cut, one cut and so on: the best score and its cuts, which include those `kept`."""
+    scores = fits.copy()
+    scores[1:-1] -= prices[:, None]
+    for cut in kept:
+        scores[: cut + 1, cut + 2 :] = -np.inf
+    best, routes, found = scores[0], list[Rows](), [(float(scores[0, -1]), list[int]())]
+    for _ in range(min(most, len(prices))):
+        options = best[:, None] + scores
+        best = options.max(axis=0)
+        routes.append(options.argmax(axis=0))
+        cuts = [len(best) - 2]
+        for route in reversed(routes):
+            cuts.append(int(route[cuts[-1] + 1]) - 1)
+        found.append((float(best[-1]), cuts[:0:-1]))
+    return found
+
+
+def along_curve(
+    chosen: list[int], places: Places, counts: Floats, event: int, age_step: float
+) -> list[int]:
+    """More cuts of the age, until constant hazards between them follow the Kaplan-Meier curve."""
+    events, at_risk = counts[:, event], counts.sum(axis=1)
+    steps = np.diff(np.ceil(places.cuts / (age_step or 1)).clip(0), prepend=0)
+
+    def curve(cuts: Sequence[int] | Rows) -> Floats:
+        states = np.searchsorted(cuts, np.arange(len(events)))
+        hazards = np.bincount(states, events) / np.maximum(np.bincount(states, at_risk), 1e-9)
+        return np.cumprod((1 - hazards[states[:-1]]).clip(0) ** steps)
+
+    observed = curve(np.arange(len(places.cuts)))
+    while len(chosen) < min(_MOST_FOR_AGE, events.sum() / _EVENTS_PER_CUT):
+        gaps = abs(curve(chosen) - observed)
+        gaps[chosen] = 0
+        if gaps.max() < _CURVE_TOLERANCE:
+            break
+        chosen = sorted([*chosen, int(gaps.argmax())])
+    return chosen
