@@ -21,6 +21,7 @@ from msbnlang.inference.numbered import Floats, intervene
 from msbnlang.inference.particles import Simulator, shifted
 from msbnlang.model.components import components
 from msbnlang.model.graph import ancestors, parents_first
+from msbnlang.model.legality import holding_the_start
 from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Variable
 
@@ -72,7 +73,7 @@ def _with_tables(network: Network, known: Sequence[str], names: Collection[str])
             found = _exact(whole, known, copies, order, is_written)
             found = found or _simulated(whole, known, copies, order)
             nodes |= {node.variable.name: node for node in found if node.variable.name in names}
-    return _sectioned(replace(network, nodes=nodes), names)
+    return holding_the_start(replace(network, nodes=nodes))
 
 
 def _independent(network: Network, known: Sequence[str]) -> Iterator[list[Variable]]:
@@ -209,19 +210,6 @@ def _simulated(
         parents = tuple(variables[member].name for member in family[:-1])
         nodes.append(Node(variable, parents, rows / rows.sum(axis=1, keepdims=True)))
     return nodes
-
-
-def _sectioned(network: Network, changed: Collection[str]) -> Network:
-    """A family that no subnet holds joins them all, with its ancestors, which keeps them legal."""
-    sectioning = network.sectioning
-    if not sectioning or all(sectioning.owner((n, *network.parents[n])) for n in changed):
-        return network
-    shared = ancestors(network.parents, changed)
-    subnets = {
-        subnet: tuple(dict.fromkeys([*members, *(n for n in network.nodes if n in shared)]))
-        for subnet, members in sectioning.subnets.items()
-    }
-    return replace(network, sectioning=replace(sectioning, subnets=subnets))
 
 
 def _plain_names(copies: Sequence[Variable]) -> str:
