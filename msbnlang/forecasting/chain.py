@@ -15,7 +15,7 @@ from msbnlang.forecasting.fleet import Fleet
 from msbnlang.inference.conditional import Columns, Conditional, as_roots
 from msbnlang.inference.dynamics import carried, interface, sources, successor, with_copies
 from msbnlang.inference.long_run import with_start
-from msbnlang.inference.numbered import ancestral, intervene
+from msbnlang.inference.numbered import Floats, ancestral, intervene
 from msbnlang.model.answer import observed_state
 from msbnlang.model.context import time_codes
 from msbnlang.model.every import DECIMALS
@@ -95,6 +95,10 @@ class Chain:
 
     def variable(self, name: str) -> Variable:
         return self.before.variables[name]
+
+    def seen(self, cases: int) -> dict[str, Floats]:
+        """The likelihoods at the first step, for each of so many cases."""
+        return {name: row.repeat(cases, axis=0) for name, row in self.likelihoods.items()}
 
     def codes(self, values: Values, steps: NDArray[np.integer]) -> Columns:
         """The inputs of each case at its step, with the counts as the values have them."""

@@ -135,7 +135,8 @@ def _of_series(table: Table, timeline: Timeline | None) -> Fleet:
     if isinstance(series, str):
         if len(last) < len(rows):
             message = f"the rows of `history` do not follow one another: {series}"
-            raise refuse(message, "reduce them to periods with a `history` step")
+            help = "name their `time` and `group`, or reduce them to periods with a `history` step"
+            raise refuse(message, help)
         return Fleet(present, table)
     every = _every(timeline.every if timeline and not timeline.failed else series.every)
     begins = np.full(len(last), every.after(times[rows].max(), 1))

@@ -40,11 +40,13 @@ def forecast_failure(
     first = run(chain, [seed, 0])
     outlook, error = _for_lives(chain, first.outlook), None
     if first.is_sample:
-        job = partial(_batch, network, question, fleet)
+        job = partial(_batch, chain.before, question, fleet)
         others = parallel_map(job, [(seed, n) for n in range(1, _BATCHES)], "Simulating")
         batches = [np.array(parts) for parts in zip(outlook, *filter(None, others), strict=True)]
         outlook = Outlook(*(parts.mean(axis=0) for parts in batches))
         error = max(float(p.std(axis=0, ddof=1).max()) for p in batches) / math.sqrt(_BATCHES)
+        # A failure that was never drawn may yet occur.
+        error = max(error, 1 / (_BATCHES * first.draws)) if first.draws else error
     again = _replicates(network, question, fleet, bootstrap, seed)
     probability, ever, by_asset = (
         _intervals(estimate, [each[at] for each in again]) for at, estimate in enumerate(outlook)
@@ -63,7 +65,7 @@ def forecast_failure(
     past_record, beyond = _past_record(chain)
     return Forecast(
         failure=dict(question.failure),
-        words=" and ".join(in_words(network.variables[n], s) for n, s in question.failure.items()),
+        words=" and ".join(_in_words(network.variables[n], s) for n, s in question.failure.items()),
         given=dict(question.given),
         do=dict(question.do),
         every=chain.timeline.every or (fleet.every.words if fleet.every else None),
@@ -77,6 +79,11 @@ def forecast_failure(
         past_record=past_record,
         notes=(*beyond, *_notes(chain, first, error)),
     )
+
+
+def _in_words(variable: Variable, state: str) -> str:
+    earlier = f" {counted(variable.lag, 'step')} before" * bool(variable.lag)
+    return in_words(variable, state) + earlier
 
 
 def _ends_life(chain: Chain) -> bool:

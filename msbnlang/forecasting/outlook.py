@@ -11,7 +11,7 @@ from msbnlang import progress
 from msbnlang.forecasting.cases import Cases, cases_of
 from msbnlang.forecasting.chain import FAILED, Chain
 from msbnlang.forecasting.filtering import Filter, last_states, starting
-from msbnlang.forecasting.projection import Outlook, given_weights, is_narrow, project
+from msbnlang.forecasting.projection import Outlook, Projection, is_narrow, weights_given
 from msbnlang.inference.dynamics import successor
 from msbnlang.inference.numbered import Floats
 from msbnlang.inference.particles import Simulator, States, shifted
@@ -30,13 +30,17 @@ class Run:
     is_sample: bool
     passed_over: int = 0
     """How many rows of the past the network holds impossible."""
+    draws: int = 0
+    """How many futures of each case were simulated."""
 
 
 def run(chain: Chain, seed: Sequence[int]) -> Run:
     random = np.random.default_rng(seed)
     cases = cases_of(chain, random)
     if not is_narrow(chain, cases):
-        return Run(_simulated(chain, cases, random), cases, None, is_sample=True)
+        size = chain.question.steps * len(chain.network.nodes)
+        each = max(min(_PARTICLES, _MOST_DRAWS // size) // len(cases), _LEAST_EACH)
+        return Run(_simulated(chain, cases, each, random), cases, None, True, draws=each)
     is_sample, passed_over = cases.is_sample, 0
     if not chain.copies:
         belief = np.ones((len(cases), 1))
@@ -50,7 +54,7 @@ def run(chain: Chain, seed: Sequence[int]) -> Run:
             is_sample |= not past.is_narrow
             belief[doubtful] = past.exactly() if past.is_narrow else _histograms(past, random)
             passed_over = past.passed_over
-    return Run(project(chain, cases, belief), cases, belief, is_sample, passed_over)
+    return Run(Projection(chain, cases).outlook(belief), cases, belief, is_sample, passed_over)
 
 
 def _histograms(past: Filter, random: np.random.Generator) -> Floats:
@@ -62,10 +66,8 @@ def _histograms(past: Filter, random: np.random.Generator) -> Floats:
     return np.bincount(cells, minlength=count * chain.states).reshape(count, -1) / each
 
 
-def _simulated(chain: Chain, cases: Cases, random: np.random.Generator) -> Outlook:
+def _simulated(chain: Chain, cases: Cases, each: int, random: np.random.Generator) -> Outlook:
     steps, names = chain.question.steps, [copy.name for copy in chain.copies]
-    affordable = min(_PARTICLES, _MOST_DRAWS // (steps * len(chain.network.nodes)))
-    each = max(affordable // len(cases), _LEAST_EACH)
     particles = cases.take(np.arange(len(cases)).repeat(each))
     particles, count = replace(particles, weight=particles.weight / each), len(particles)
     states: States
@@ -76,19 +78,18 @@ def _simulated(chain: Chain, cases: Cases, random: np.random.Generator) -> Outlo
         states = Filter(chain, cases).by_particles(each, random)
     wanted = [FAILED, *chain.tallies, *map(successor, chain.copies), *chain.likelihoods]
     simulator = Simulator(chain.network, wanted, [*chain.known, *names])
-    seen = {name: row.repeat(count, axis=0) for name, row in chain.likelihoods.items()}
     sizes, curves = chain.fleet.sizes, np.empty((2, steps))
     ever, values = np.zeros(count, np.bool_), dict(particles.values)
     for step in progress.track(range(steps), "Forecasting", steps):
         inputs = {**chain.codes(values, np.full(count, step)), **{n: states[n] for n in names}}
-        after, chances = simulator.draw(count, inputs, random, None if step else seen)
+        after, chances = simulator.draw(count, inputs, random, None if step else chain.seen(count))
         if not step:
-            particles = given_weights(chain, particles, chances)
-            shares = particles.weight * sizes[particles.owner] / sizes.sum()
+            weights = weights_given(chain, particles, chances) * chances
+            shares = weights * sizes[particles.owner] / sizes.sum()
         ever |= after[FAILED] == 1
         curves[:, step] = shares[after[FAILED] == 1].sum(), shares[ever].sum()
         for name, tally in zip(chain.counts, chain.tallies, strict=True):
             values[name] = values[name] + after[tally]
         states = shifted(after, chain.copies)
-    by_asset = np.bincount(particles.owner, particles.weight * ever, len(sizes))
+    by_asset = np.bincount(particles.owner, weights * ever, len(sizes))
     return Outlook(*(np.minimum(chances, 1.0) for chances in (*curves, by_asset)))

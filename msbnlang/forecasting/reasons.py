@@ -18,7 +18,7 @@ from msbnlang.forecasting.cases import Cases, recorded
 from msbnlang.forecasting.chain import Chain
 from msbnlang.forecasting.filtering import starting
 from msbnlang.forecasting.outlook import Run
-from msbnlang.forecasting.projection import project
+from msbnlang.forecasting.projection import Projection
 from msbnlang.inference.numbered import Floats
 from msbnlang.model.chances import percent
 from msbnlang.model.phrases import in_words
@@ -71,9 +71,9 @@ def _sentence(comparison: _Comparison, value: float, ratio: float) -> str:
     return f"{comparison.facts[value]} ({how_much} {comparison.other})"
 
 
-def _twins(chain: Chain, cases: Cases, belief: Floats) -> Floats:
+def _twins(chain: Chain, projection: Projection, belief: Floats) -> Floats:
     try:
-        return project(chain, cases, belief).by_asset
+        return projection.by_asset(belief)
     except InputError:  # What is `given` rules a twin out.
         return np.full(len(chain.fleet), np.nan)
 
@@ -94,7 +94,7 @@ def _of_inputs(chain: Chain, run: Run, belief: Floats) -> Iterator[_Comparison]:
         column = np.full(len(run.cases), usual, run.cases.values[name].dtype)
         twins = np.full(len(own), np.nan)
         cases = replace(run.cases, values={**run.cases.values, name: column})
-        twins[known] = _twins(chain, cases, belief)[known]
+        twins[known] = _twins(chain, Projection(chain, cases), belief)[known]
         facts = {
             value: f"{name} = {value:,.12g}"
             if name in numbers
@@ -114,13 +114,13 @@ def _of_past(chain: Chain, cases: Cases, belief: Floats) -> Iterator[_Comparison
     if not chain.copies:
         return
     shape = len(cases), *(len(copy.states) for copy in chain.copies)
-    belief = belief.reshape(shape)
+    belief, projection = belief.reshape(shape), Projection(chain, cases)
     start = starting(chain, cases, chain.copies, np.zeros_like(cases.owner)).reshape(shape)
     for name in dict.fromkeys(copy.plain_name for copy in chain.copies):
         own = tuple(at for at, copy in enumerate(chain.copies, 1) if copy.of == name)
         others = tuple(at for at in range(1, len(shape)) if at not in own)
         mixed = belief.sum(axis=own, keepdims=True) * start.sum(axis=others, keepdims=True)
-        twins = _twins(chain, cases, mixed.reshape(len(cases), -1))
+        twins = _twins(chain, projection, mixed.reshape(len(cases), -1))
         # What is told is the lag and state that the past has made likelier by most.
         now, usual = (
             np.hstack([_marginal(cases, joint, at) for at in own]) for joint in (belief, start)

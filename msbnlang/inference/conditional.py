@@ -83,30 +83,51 @@ class Conditional:
         likelihoods: Mapping[str, Floats] | None = None,
     ) -> Floats:
         """(cases, cells), from a prior of (cases, cells) and likelihoods of (cases, states)."""
-        forest, likelihoods = self._forest, likelihoods or {}
+        return self._derivative(self._forest.tables, cases, known, likelihoods, prior, None)
+
+    def expected(
+        self,
+        cases: int,
+        known: Columns,
+        values: Floats,
+        likelihoods: Mapping[str, Floats] | None = None,
+    ) -> Floats:
+        """The transpose: by cell of the prior, the sum of P(asked, evidence) times a value."""
+        return self._derivative(self._forest.tables - 1, cases, known, likelihoods, None, values)
+
+    def _derivative(
+        self,
+        factor: int,
+        cases: int,
+        known: Columns,
+        likelihoods: Mapping[str, Floats] | None,
+        prior: Floats | None,
+        values: Floats | None,
+    ) -> Floats:
+        forest = self._forest
         lanes = max(min(_CACHED_CELLS // forest.needed_cells, cases), 1)
         propagation = self._propagation(lanes)
-        rows = {
-            at: self._row(factor.known, known)
-            for at, factor in enumerate(self._factors)
-            if factor.known
-        }
-        by_case = [*map(likelihoods.get, self.observed), prior]
-        probe = propagation.cells(forest.tables, forest.tables + 1)
-        joint = np.empty((cases, self.cells))
+        propagation.wanted[:] = False
+        propagation.wanted[factor] = True
+        rows = {at: self._row(f.known, known) for at, f in enumerate(self._factors) if f.known}
+        by_case = [*map((likelihoods or {}).get, self.observed), prior, values]
+        cells, found = (
+            propagation.cells(factor, factor + 1),
+            np.empty((cases, forest.cells[factor])),
+        )
         for start in range(0, cases, lanes):
             # The last pass overlaps the one before, so that every lane is filled.
             chunk = slice(min(start, cases - lanes), start + lanes)
             for at, row in rows.items():
                 propagation.load(at, self._factors[at].numbers.take(row[chunk], axis=1))
             for at, numbers in enumerate(by_case, len(self._factors)):
-                propagation.load(
-                    at, np.ones(forest.cells[at]) if numbers is None else numbers[chunk].T
-                )
+                if numbers is not None or not start:
+                    ones = np.ones(forest.cells[at])
+                    propagation.load(at, ones if numbers is None else numbers[chunk].T)
             propagation.collect()
             propagation.distribute()
-            joint[chunk] = propagation.derivatives[probe].T
-        return joint
+            found[chunk] = propagation.derivatives[cells].T
+        return found
 
     @cached_property
     def _layout(self) -> ForestArrays:
@@ -118,8 +139,6 @@ class Conditional:
             propagation = Propagation(forest, self._layout, lanes)
             for at, factor in enumerate(self._factors):
                 propagation.load(at, factor.numbers[:, 0])
-            propagation.load(forest.tables, np.ones(self.cells))
-            propagation.wanted[forest.tables] = True
             self._propagations = {lanes: propagation}
         return self._propagations[lanes]
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from msbnlang.diagnostics import refuse
 from msbnlang.model.forecast import Forecast
 from msbnlang.model.network import Network
+from msbnlang.model.spelling import split_lag
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
@@ -27,6 +28,10 @@ class _Readings(ObservationMap):
 def _check(arguments: Arguments) -> None:
     if not arguments["failure"]:
         raise refuse("`failure` names no variable", "write, say, `failure = {Trip: yes}`")
+    for plain, lag in map(split_lag, arguments["do"] or ()):
+        if lag:
+            message = "`do` holds a variable at every step, so it takes no earlier copy"
+            raise refuse(message, f"name `{plain}`, or say how it starts with `given`")
 
 
 @step(result="forecast", summary=Forecast.summary, check=_check)

@@ -95,16 +95,17 @@ def test_a_network_with_no_memory_repeats_itself():
 
 
 @settings(max_examples=25)
-@given(SEEDS, st.sampled_from([0, 0.4]), st.sampled_from([(), ("V0",)]), st.booleans())
-def test_each_asset_starts_from_its_filtered_past(seed, holes, hidden, by_blocks):
+@given(SEEDS, st.sampled_from([0, 0.4]), st.sampled_from([(), ("V0",)]), *[st.booleans()] * 2)
+def test_each_asset_starts_from_its_filtered_past(seed, holes, hidden, by_blocks, is_given):
+    seen, steps = {"V1": "s0"} if is_given else {}, 3 if by_blocks else 9
     network, days = random_chain(seed, variables=2), 14
     frame, log = log_of(network, seed, days, 3, holes, hidden)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(filtering, "_FEW_LANES", 256 * by_blocks)
-        result = m.forecast(network, FAILURE, 3, history=log)
+        result = m.forecast(network, FAILURE, steps, history=log, given=seen)
     chain = Chain(network)
     curves = {
-        asset: chain.curve(FAILURE, 3, filtered(chain, rows, days))
+        asset: chain.curve(FAILURE, steps, filtered(chain, rows, days) * chain.holds(seen))
         for asset, rows in frame.groupby("Id")
     }
     assert {r.asset: r.ever for r in result.assets} == exactly(
@@ -152,3 +153,5 @@ def test_impossible_evidence_is_refused():
     network = network_of(*machine("Wear", 0.02, 0.1, start=[1, 0]))
     with pytest.raises(m.InputError, match="impossible at the first step"):
         m.forecast(network, {"Wear": "yes"}, 3, given={"Wear[-1]": "yes"})
+    with pytest.raises(m.InputError, match="no earlier copy"):
+        m.forecast(network, {"Wear": "yes"}, 3, do={"Wear[-1]": "yes"})

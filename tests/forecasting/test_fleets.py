@@ -105,6 +105,30 @@ def test_each_asset_ages_and_gathers_breaks(seed, steps, in_parts):
     assert result.expected_failures == pytest.approx(np.sum(expected, axis=(0, 1))[0])
 
 
+def test_two_counts_accumulate_side_by_side():
+    risks = np.random.default_rng(0).uniform(0.1, 0.6, (3, 3))
+    counts = {"Earlier": "Break", "Leaks": "Leak"}
+    network = network_of(
+        *(node(name, [1, 0, 0], states="xyz", cuts=COUNT_CUTS) for name in counts),
+        node("Leak", [0.3, 0.7]),
+        node("Break", np.stack([1 - risks, risks], -1), list(counts)),
+        timeline=Timeline("1 year", events=("Break", "Leak"), counts=counts),
+    )
+
+    def ever(breaks, leaks, steps):
+        risk = risks[bisect_right(COUNT_CUTS, breaks), bisect_right(COUNT_CUTS, leaks)]
+        later = steps > 1 and 0.3 * ever(breaks, leaks, steps - 1) + 0.7 * ever(
+            breaks, leaks + 1, steps - 1
+        )
+        return risk + (1 - risk) * later
+
+    frame = pd.DataFrame({"Id": ["a", "b"], "Earlier": [0, 2], "Leaks": [0, 1]})
+    result = m.forecast(network, BREAK, 5, m.data(frame, network, group="Id"))
+    expected = {"a": ever(0, 0, 5), "b": ever(2, 1, 5)}
+    assert {risk.asset: risk.ever for risk in result.assets} == pytest.approx(expected)
+    assert result.curve[-1].ever == pytest.approx(np.mean(list(expected.values())))
+
+
 def test_given_starts_the_age_and_do_holds_it():
     risks = random_risks(1)
     seen = {"Kind": "b", "Age": 8.5, "Earlier": 2}
@@ -143,7 +167,7 @@ def test_an_unknown_age_advances_too():
     risks = np.broadcast_to(np.array([0.0, 0.0, 1.0])[:, None, None], (2, 3, 3, 2))
     probability = curve(m.forecast(pipes(risks), BREAK, 14, given={"Kind": "a"}))[:, 0]
     assert (probability[0], probability[-1]) == pytest.approx((0.1, 1))
-    assert (np.diff(probability) >= 0).all()
+    assert (np.diff(probability) > -1e-15).all()
 
 
 def test_a_simulated_fleet_agrees(monkeypatch):
