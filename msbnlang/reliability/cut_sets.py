@@ -20,7 +20,7 @@ from msbnlang.inference.diagrams.circuit import FALSE, TRUE
 from msbnlang.inference.diagrams.construction import affordable, in_own_thread, too_large
 from msbnlang.inference.diagrams.diagram import Diagram, read_out
 from msbnlang.inference.diagrams.fault_tree import FaultTree
-from msbnlang.inference.diagrams.simplify import without_certain_events
+from msbnlang.inference.diagrams.simplify import with_constants
 from msbnlang.model.assessment import CutSet, CutSets
 
 Chain: TypeAlias = "tuple[int, Chain] | None"
@@ -30,7 +30,9 @@ Chain: TypeAlias = "tuple[int, Chain] | None"
 def minimal_cut_sets(tree: FaultTree, failure: Mapping[str, str], most: int) -> CutSets | None:
     """None if the failure rests on a negation. An event of probability 0 or 1 is a constant."""
     circuit, chances = tree.logic.circuit, tree.logic.circuit.chances
-    root = without_certain_events(circuit, tree.logic.conjunction(failure))
+    root = with_constants(
+        circuit, tree.logic.conjunction(failure), tree.logic.basic_events.values()
+    )
     inputs = (at for gate in circuit.gates_below([root]) for at in circuit.votes[gate].inputs)
     if any(literal & 1 for literal in itertools.chain([root] * (root != FALSE), inputs)):
         return None

@@ -10,7 +10,8 @@ from functools import partial
 
 import numpy as np
 
-from msbnlang.diagnostics import InputError
+from msbnlang.diagnostics import InputError, counted
+from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.numbered import Floats
 from msbnlang.inference.sequences import solved_event_trees
 from msbnlang.inference.solvers import Solver, States, sweeper_for
@@ -63,11 +64,17 @@ def with_safety_parts(
     seed: int,
 ) -> Assessment:
     """`solver` is that of `relevant`, the part of the network that bears on the result."""
+    both = {**result.given, **result.failure}
+    if isinstance(solver, FaultTree) and (unranked := solver.unranked(both)):
+        some = counted(len(unranked), "event")
+        note = (
+            f"To keep this tree within reach, the ranking leaves out {some} of probability 0 or 1."
+        )
+        result = replace(result, notes=(*result.notes, note))
     is_timed = bool(timed_events(relevant))
     if not (network.safety or is_timed):
         return result
     solver, notes = sweeper_for(relevant, solver), list(result.notes)
-    both = {**result.given, **result.failure}
 
     def chance(tables: Tables, rows: int) -> Floats:
         failing = solver.probabilities(both, tables, rows)
@@ -142,11 +149,12 @@ def _with_groups(
     Absent, none of its events happens. Present, all its members fail.
     """
     assert network.safety
+    ranked = {driver.variable for driver in result.drivers}
     groups = [
         group
         for group in network.safety.common_causes
         if len(group.events) > 1
-        and any(driver.variable == group.events[-1] for driver in result.drivers)
+        and not ranked.isdisjoint(group.events)
         and {group.name, *group.events}.isdisjoint([*result.given, *result.failure])
     ]
     if not groups:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import msbnlang
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.inference.asking import Query, by_junction_trees
-from msbnlang.inference.diagrams import answering, construction, fault_tree, ordering
+from msbnlang.inference.diagrams import answering, certainty, construction, fault_tree, ordering
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.diagrams.relaxation import relaxed, width
 from msbnlang.inference.solvers import JunctionTrees
@@ -164,6 +164,22 @@ def test_both_solvers_weigh_rows_of_roots_and_take_soft_findings():
         assert solver.log_evidence(seen) == pytest.approx(np.log(joint.sum()))
         after = [enumerated(network, seen, {"Late": state}).sum() for state in ("no", "yes")]
         assert solver.relative_interventions(seen)["Late"] * joint.sum() == pytest.approx(after)
+
+
+@pytest.mark.parametrize(("rounds", "unranked"), [(0, ""), (1, "Off"), (2, "Off On")])
+def test_certain_events_become_constants_when_room_is_short(monkeypatch, rounds, unranked):
+    for budget in ("_MOST_WITH_ALL", "_MOST_WITH_CERTAIN")[:rounds]:
+        monkeypatch.setattr(certainty, budget, 0)
+    events = [event("Off", 0), event("On", 1), event("A", 0.1), event("B", 0.2)]
+    gates = [gate("G", "and", "Off", "B"), gate("H", "and", "On", "A"), gate("top", "or", "G", "H")]
+    tree = FaultTree(network_of(*events, *gates))
+    ratios = tree.relative_interventions(TOP)
+    expected = {"Off": [1, 2.8], "On": [0, 1], "A": [0, 10], "B": [1, 1]}
+    expected |= {name: [math.nan] * 2 for name in unranked.split()}
+    assert tree.unranked(TOP) == set(unranked.split())
+    assert all(ratios[name] == pytest.approx(expected[name], nan_ok=True) for name in expected)
+    assert tree.marginals(["On"], TOP)["On"].tolist() == [0, 1]
+    assert tree.probabilities(TOP, {"Off": np.eye(2)}, 2) == pytest.approx([0.1, 0.28])
 
 
 def test_a_stalled_order_gives_way_to_the_next(monkeypatch):

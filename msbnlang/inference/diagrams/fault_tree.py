@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from msbnlang import limits, progress
 from msbnlang.diagnostics import Diagnostic
-from msbnlang.inference.diagrams.circuit import TRUE
+from msbnlang.inference.diagrams.certainty import build_settling
+from msbnlang.inference.diagrams.circuit import FALSE, TRUE
 from msbnlang.inference.diagrams.construction import BeyondDiagrams, build_diagram
 from msbnlang.inference.diagrams.diagram import Diagram
 from msbnlang.inference.diagrams.lanes import LaneSweep
@@ -55,8 +56,15 @@ class FaultTree:
     def __init__(self, network: Network, interventions: bool = True) -> None:
         self.network = network
         self.logic = Logic(network, interventions)
-        self._build = build = lru_cache(_DIAGRAMS_KEPT)(partial(build_diagram, self.logic.circuit))
-        self._lanes = lru_cache(_DIAGRAMS_KEPT)(lambda root: LaneSweep(build((root,)), root))
+        circuit, keep = self.logic.circuit, lru_cache(_DIAGRAMS_KEPT)
+        self._build = keep(partial(build_diagram, circuit))
+        self._settle = settle = keep(partial(build_settling, circuit))
+        self._lanes = keep(lambda root, events: LaneSweep(settle(root, events).diagram, root))
+        self._certain = frozenset(
+            event
+            for event in self.logic.basic_events.values()
+            if event > FALSE and not (circuit.chances[event] and circuit.chances[event ^ 1])
+        )
         self._seen: dict[int, float] = {}
 
     @property
@@ -64,7 +72,7 @@ class FaultTree:
         return self.logic.circuit.chances | self._seen
 
     def diagram(self, root: int) -> Diagram:
-        return self._build((root,))
+        return self._settle(root, self._certain).diagram
 
     def absorbing(self, findings: Evidence) -> tuple[FaultTree, float]:
         """The tree after findings on basic events, and their log probability.
@@ -136,7 +144,7 @@ class FaultTree:
         root = self.logic.conjunction(findings)
         if root == TRUE:
             return np.ones(rows)
-        return self._lanes(root)(self.chances, varying, rows)
+        return self._lanes(root, self._certain.difference(varying))(self.chances, varying, rows)
 
     def row_work(self, given: Evidence) -> float:
         """About how many cells a row of `log_likelihoods_of` costs."""
@@ -144,13 +152,22 @@ class FaultTree:
         return 1.0 if root == TRUE else float(self.diagram(root).nodes)
 
     def relative_interventions(self, given: Evidence) -> ByState:
-        """For all but logical gates, P(given | do(each state)) / P(given)."""
+        """For all but logical gates, P(given | do(each state)) / P(given), or NaN if `unranked`."""
         root, chance = self.logic.conjunction(given), self.probability(given)
         found = self.diagram(root).conditionals(root, self.chances) if given else {}
+        unknown = self.unranked(given)
         return {
             name: np.array([found.get(at, chance) / chance for at in holds])
+            * (math.nan if name in unknown else 1)
             for name, holds in self.logic.holds.items()
         }
+
+    def unranked(self, given: Evidence) -> set[str]:
+        """The events of probability 0 or 1 that the diagram of these findings had no room for."""
+        if not (given and self._certain):
+            return set()
+        constants = self._settle(self.logic.conjunction(given), self._certain).constants
+        return {name for name, event in self.logic.basic_events.items() if event in constants}
 
     def marginals(self, targets: Iterable[str], given: Evidence) -> ByState:
         """The findings must be possible."""
@@ -159,7 +176,8 @@ class FaultTree:
         if events := [name for name in targets if name in self.logic.basic_events]:
             likelihoods = self.relative_interventions(given)
             for name in events:
-                found[name] = likelihoods[name] * [chances[at] for at in self.logic.literals[name]]
+                prior = np.array([chances[at] for at in self.logic.literals[name]])
+                found[name] = prior * likelihoods[name] if prior.all() else prior
         gates = [name for name in targets if is_logical(self.network.nodes[name])]
         found |= zip(gates, self._both_states(gates, given), strict=True)
         drawn = {name: self.logic.literals[name] for name in targets if name not in found}
@@ -201,6 +219,8 @@ class FaultTree:
         return np.array(found)
 
     def _diagram_of(self, roots: tuple[int, ...], of_many: bool) -> Diagram:
+        if len(set(roots)) == 1:
+            return self.diagram(roots[0])
         if not of_many:
             return self._build(tuple(dict.fromkeys(roots)))
         with suppress(BeyondDiagrams):

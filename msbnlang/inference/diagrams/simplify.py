@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msbnlang.inference.diagrams.circuit import FALSE, TRUE, Circuit, Vote
 from msbnlang.inference.diagrams.modules import find_modules
@@ -19,9 +19,10 @@ def simplify(circuit: Circuit, roots: Sequence[int]) -> list[int]:
     return list(roots)
 
 
-def without_certain_events(circuit: Circuit, root: int) -> int:
-    """The root with each event of probability 0 or 1, such as a house event, made a constant."""
-    constants = {at: FALSE for at, chance in circuit.chances.items() if chance == 0}
+def with_constants(circuit: Circuit, root: int, events: Iterable[int]) -> int:
+    """The root with each of these events that has probability 0 or 1 made a constant."""
+    literals = (event ^ negated for event in events for negated in (0, 1))
+    constants = {at: FALSE for at in literals if circuit.chances[at] == 0}
     constants |= {at ^ 1: TRUE for at in constants}
     return _rebuild(circuit, [root], _votes_below(circuit, [root]), known=constants)[0]
 
