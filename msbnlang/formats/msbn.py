@@ -37,8 +37,8 @@ def _statements(network: Network, name: str) -> Iterator[Item]:
             yield Item(_declaration(variable), family="var")
     sectioning = network.sectioning
     for subnet, held in sectioning.subnets.items():
-        names = (network.variables[member].plain_name for member in held if member in network.nodes)
-        members = _group("{}", list(map(spell_name, dict.fromkeys(names))))
+        names = (name for name in held if name in network.nodes and not network.variables[name].lag)
+        members = _group("{}", list(map(spell_name, names)))
         yield Item([*_words("subnet", spell_name(subnet)), members], family="subnet")
     if hypertree := [
         *(Item(_words(key, "=", str(bound))) for key, bound in bounds_entry(sectioning).items()),
