@@ -1,6 +1,7 @@
 """All marginals, beside pyAgrum and pgmpy: `python -m benchmarks.inference [--only NAME...]`.
 
-A time is that of a warm Python call on a network already in memory, compilation included. Each
+A time is that of a warm Python call on a network already in memory, compilation included:
+only the numbering of its variables is kept between calls, as a peer's own model is. Each
 engine runs each job in a process of its own, whose peak memory includes its imports. A time
 marked `~` is scaled up from as many cases, or for pgmpy targets, as fit in a second. For a single
 query of under 1 s, pyAgrum gets the better of one thread and one a core.

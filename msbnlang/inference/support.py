@@ -11,6 +11,7 @@ import numpy as np
 
 from msbnlang.diagnostics import InputError, counted, listing
 from msbnlang.inference.asking import Query, by_junction_trees
+from msbnlang.inference.kernels import Ints
 from msbnlang.model.answer import Answer, Evidence
 from msbnlang.model.chances import percent
 from msbnlang.model.graph import ancestors
@@ -20,7 +21,9 @@ from msbnlang.model.variable import Variable
 
 FEW_RECORDS = 5
 _TELLING_SHARE = 0.25
+_NEARLY_CERTAIN = 0.99
 _MOST_NOTES = 3
+_THIN = f"a combination with fewer than {FEW_RECORDS} records"
 
 Ask = Callable[[Query, Evidence], Answer]
 
@@ -55,12 +58,13 @@ def support_notes(
     shares = dict(zip(flags, numbers[:, 1::2].T, strict=True))
     thin = [name for name, share in shares.items() if (share >= _TELLING_SHARE).any()]
     thin.sort(key=lambda name: (name not in targets, -shares[name].sum()))
-    notes = [
-        _of_cases(network.nodes[name], shares[name] >= _TELLING_SHARE)
-        if answer.cases is not None
-        else _of_one(network, name, given, float(shares[name][0]))
-        for name in thin[:_MOST_NOTES]
-    ]
+    notes = []
+    for name in thin[:_MOST_NOTES]:
+        if answer.cases is None:
+            finding = _of_one(network, name, given, float(shares[name][0]))
+        else:
+            finding = _of_cases(name, np.flatnonzero(shares[name] >= _TELLING_SHARE))
+        notes.append(f"{finding}, so {_consequence(network.nodes[name], name in targets)}.")
     others = [f"Few records stand behind {listing(thin[_MOST_NOTES:])} here too."]
     return (*notes, *(others if len(thin) > _MOST_NOTES else ()))
 
@@ -120,33 +124,33 @@ def _settled(network: Network, node: Node, given: Evidence) -> Iterator[tuple[st
 
 
 def _of_one(network: Network, name: str, given: Evidence, share: float) -> str:
-    node = network.nodes[name]
     if (records := _records(network, name, given)) is None:
+        if share > _NEARLY_CERTAIN:
+            return f"The causes of `{name}` are here in {_THIN}"
         return (
-            f"There is a {percent(share, 2)} chance here that the causes of `{name}` are in a "
-            f"combination with fewer than {FEW_RECORDS} records, {_consequence(node)}"
+            f"There is a {percent(share, 2)} chance here that the causes of `{name}` are in {_THIN}"
         )
-    row = [f"{p} = {network.variables[p].states[at]}" for p, at in _settled(network, node, given)]
-    count = (
-        "No records show"
-        if records < 0.5
-        else f"Only {counted(math.floor(records + 0.5), 'record')} show"
+    count = math.floor(records + 0.5)
+    shown = {0: "No records show", 1: "Only 1 record shows"}.get(
+        count, f"Only {count} records show"
     )
-    count += "s" * count.startswith("Only 1 ")
+    row = [
+        f"{parent} = {network.variables[parent].states[state]}"
+        for parent, state in _settled(network, network.nodes[name], given)
+    ]
+    return f"{shown} `{name}` with {listing(row)}" if row else f"{shown} `{name}`"
+
+
+def _of_cases(name: str, rows: Ints) -> str:
+    first = f"row {rows[0] + 1:,}" + " is the first" * (len(rows) > 1)
     return (
-        f"{count} `{name}`{' with ' * bool(row)}{listing(row) if row else ''}, {_consequence(node)}"
+        f"In {counted(len(rows), 'case')} ({first}), the causes of `{name}` may well be in {_THIN}"
     )
 
 
-def _of_cases(node: Node, is_thin: np.ndarray) -> str:
-    first = f"row {is_thin.argmax() + 1:,}" + " is the first" * (int(is_thin.sum()) > 1)
-    return (
-        f"In {counted(int(is_thin.sum()), 'case')} ({first}), the causes of `{node.variable.name}` "
-        f"may well be in a combination with fewer than {FEW_RECORDS} records, {_consequence(node)}"
+def _consequence(node: Node, is_target: bool) -> str:
+    if not is_target:
+        return "the answer may be off"
+    return "the answer is " + (
+        "extrapolated from others" if node.gate else "little more than a guess"
     )
-
-
-def _consequence(node: Node) -> str:
-    if node.gate:
-        return "so the answer is extrapolated from the other combinations."
-    return "so the answer is little more than a guess."

@@ -27,7 +27,7 @@ Intervention = str | Mapping[str, float]
 """A state to impose, or a distribution over the states."""
 Given = Mapping[str, Any]
 """Findings or interventions by variable, as a user may write them."""
-ByState = dict[str, dict[str, float]]
+Marginals = dict[str, dict[str, float]]
 
 _FURTHER = ("joint", "explanation", "sampling")
 _CELLS_AT_ONCE = 2**18
@@ -179,11 +179,11 @@ class Answer:
     """Those of a case's row, if its table has them. A date is in ISO form."""
 
     @cached_property
-    def marginals(self) -> ByState:
+    def marginals(self) -> Marginals:
         return self._by_state(self.probabilities)
 
     @cached_property
-    def standard_errors(self) -> ByState | None:
+    def standard_errors(self) -> Marginals | None:
         return self._by_state(self.sampling.errors) if self.sampling else None
 
     def document(self) -> dict[str, Any]:
@@ -235,7 +235,7 @@ class Answer:
             columns["P(explanation)"] = self.explanation.probability
         return columns
 
-    def _by_state(self, numbers: NDArray[np.float64]) -> ByState:
+    def _by_state(self, numbers: NDArray[np.float64]) -> Marginals:
         stream = iter(numbers.tolist())
         return {v.name: dict(zip(v.states, stream, strict=False)) for v in self.targets}
 

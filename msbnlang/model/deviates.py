@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -14,16 +15,17 @@ from msbnlang.model.expressions import (
     MISSION_TIME,
     Evaluator,
     chance_expression,
+    failed_chance,
     failed_state,
     mission_time,
     parameters_for,
     symbols,
 )
-from msbnlang.model.gates import TIMED
+from msbnlang.model.gates import TIMED, chances_at
 from msbnlang.model.network import Network, Node
 from msbnlang.model.safety import Expression, SafetyModel
 
-Tables = dict[str, NDArray[np.float64]]
+EventTables = dict[str, NDArray[np.float64]]
 """For each basic event, (its states, draws or times)."""
 
 _CHANCES_AT_ONCE = 2**20
@@ -46,16 +48,30 @@ def _resting_on(network: Network, operators: Iterable[object]) -> dict[str, Expr
     expressions = {
         name: chance_expression(network, name)
         for name, node in network.nodes.items()
-        if not node.estimated
-        and not node.parents
-        and (name in safety.chances or (node.gate and node.gate.kind in TIMED))
+        if not node.parents and (name in safety.chances or (node.gate and node.gate.kind in TIMED))
     }
-    return {
+    found = {
         name: each for name, each in expressions.items() if not sources.isdisjoint(symbols(each))
     }
+    stale = outdated(network, {name: found[name] for name in found if name in safety.chances})
+    return {name: each for name, each in found.items() if name not in stale}
 
 
-def drawn_tables(network: Network, count: int, seed: int) -> Iterator[tuple[int, Tables]]:
+def outdated(network: Network, chances: Mapping[str, Expression]) -> set[str]:
+    """The events whose probability has been replaced, so that their expression no longer holds."""
+    if not (network.safety and chances):
+        return set()
+    mean = Evaluator(mission_time(network))
+    mean.define(parameters_for(network.safety, chances.values()))
+
+    def holds(node: Node) -> bool:
+        stated = chances_at(node.gate, node.gate.time)[0] if node.gate else failed_chance(node)
+        return math.isclose(stated, mean(chances[node.variable.name]), rel_tol=1e-9)
+
+    return {name for name in chances if not holds(network.nodes[name])}
+
+
+def drawn_tables(network: Network, count: int, seed: int) -> Iterator[tuple[int, EventTables]]:
     """So many draws, a batch at a time. A parameter that events share is drawn once for all."""
     events, random, time = (
         uncertain_events(network),
@@ -79,14 +95,14 @@ def drawn_networks(network: Network, count: int, seed: int) -> Iterator[Network]
             yield replace(network, nodes={**network.nodes, **drawn}, safety=safety)
 
 
-def tables_at(network: Network, times: NDArray[np.float64]) -> Tables:
+def tables_at(network: Network, times: NDArray[np.float64]) -> EventTables:
     """With each deviate at its mean."""
     return _tables(network, timed_events(network), Evaluator(times), len(times))
 
 
 def _tables(
     network: Network, events: Mapping[str, Expression], value: Evaluator, size: int
-) -> Tables:
+) -> EventTables:
     """A value outside 0 to 1, as the tail of a deviate may give, counts as that bound."""
     try:
         value.define(parameters_for(network.safety or SafetyModel(), events.values()))

@@ -177,6 +177,12 @@ def failed_state(node: Node) -> str:
     return node.gate.on if node.gate else on_state(node.variable) or node.variable.states[-1]
 
 
+def failed_chance(node: Node) -> float:
+    """Of a basic event, from its table. NaN if it has none."""
+    failed = node.variable.states.index(failed_state(node))
+    return math.nan if node.table is None else float(node.table[0, failed])
+
+
 def chance_expression(network: Network, name: str) -> Expression:
     """Of a basic event. A timed gate follows the mission, until its own time is up."""
     node = network.nodes[name]
@@ -184,8 +190,7 @@ def chance_expression(network: Network, name: str) -> Expression:
         return network.safety.chances[name]
     if node.gate and node.gate.kind in TIMED:
         return _timed(node.gate, ("min", node.gate.time, MISSION_TIME))
-    assert node.table is not None
-    return float(node.table[0, node.variable.states.index(failed_state(node))])
+    return failed_chance(node)
 
 
 def _timed(gate: Gate, time: Expression) -> Expression:

@@ -16,7 +16,13 @@ from msbnlang.inference.numbered import Floats
 from msbnlang.inference.sequences import solved_event_trees
 from msbnlang.inference.solvers import Solver, States, sweeper_for
 from msbnlang.model.assessment import Assessment, Uncertainty
-from msbnlang.model.deviates import Tables, drawn_tables, tables_at, timed_events, uncertain_events
+from msbnlang.model.deviates import (
+    EventTables,
+    drawn_tables,
+    tables_at,
+    timed_events,
+    uncertain_events,
+)
 from msbnlang.model.expressions import mission_time
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Gate, GateInput, Network, Node
@@ -32,7 +38,7 @@ _USUAL_WORK = 10**10
 """A diagram so large that the usual draws would cost more cells gets fewer of them."""
 _TIMES = 101
 
-Chance = Callable[[Tables, int], Floats]
+Chance = Callable[[EventTables, int], Floats]
 """The failure's probability under each of so many sets of tables."""
 
 
@@ -76,7 +82,7 @@ def with_safety_parts(
         return result
     solver, notes = sweeper_for(relevant, solver), list(result.notes)
 
-    def chance(tables: Tables, rows: int) -> Floats:
+    def chance(tables: EventTables, rows: int) -> Floats:
         failing = solver.probabilities(both, tables, rows)
         with np.errstate(invalid="ignore"):
             return np.minimum(failing / solver.probabilities(result.given, tables, rows), 1.0)

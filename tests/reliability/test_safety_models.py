@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 import msbnlang
-from msbnlang.diagnostics import InputError
+from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.model.deviates import drawn_networks
 from tests.reliability import enumeration as by_hand
 from tests.reliability.open_psa import EVENTS, TIME, A, B, C, define, ref, tag, whole
@@ -179,7 +180,6 @@ def test_a_model_survives_json(read, tmp_path):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("mission_time", 24, "is not what `safety` gives"),
         ("parameters", {}, "has no value"),
         ("chances", {"top": 0.5}, "no such event"),
         ("chances", {"G/a": ["launch", 1]}, "has no value"),
@@ -194,6 +194,38 @@ def test_json_that_disagrees_with_itself_is_refused(read, tmp_path, key, value, 
     saved.write_text(json.dumps(document))
     with pytest.raises(InputError, match=message):
         msbnlang.read(saved)
+
+
+def test_a_replaced_probability_loses_its_deviate(read, tmp_path):
+    events = [define("basic-event", name, tag("uniform-deviate", 0, 0.2)) for name in "ab"]
+    network = read(top(tag("and", A, B)), *events)
+    network = replace(network, nodes={**network.nodes, "a": by_hand.event("a", 0.5)})
+    msbnlang.write(network, tmp_path / "saved.json")
+    with pytest.warns(InputWarning, match="`a` is not what `safety` gives"):
+        again = msbnlang.read(tmp_path / "saved.json")
+    for each in (network, again):
+        assert msbnlang.assess(each, TOP).interval == approx((0.005, 0.095), rel=0.1)
+
+
+def test_an_uncertain_rate_over_a_stated_time_has_a_curve(read):
+    law = tag("exponential", tag("lognormal-deviate", 0.01, 3, 0.95), 24)
+    result = msbnlang.assess(read(top(A), define("basic-event", "a", law)), TOP)
+    assert (result.curve[50].time, result.curve[50].probability) == approx(
+        (12, 1 - math.exp(-0.12))
+    )
+    assert result.interval[0] < result.probability < result.interval[1]
+
+
+def test_a_drawn_probability_is_held_within_its_bounds(read):
+    network = read(top(A), define("basic-event", "a", tag("uniform-deviate", -0.1, 0.3)))
+    assert msbnlang.assess(network, TOP).uncertainty.mean == approx(0.75 * 0.15, rel=0.03)
+
+
+def test_the_failed_state_may_come_first(write):
+    spec = """var A, Top: {failed, ok}
+    network n { cpt A = exponential(rate: 0.01, time: 10)  cpt Top = or(A) }"""
+    curve = msbnlang.assess(msbnlang.read(write("n.msbn", spec)), {"Top": "failed"}).curve
+    assert (curve[0].probability, curve[-1].probability) == approx((0, 1 - math.exp(-0.1)))
 
 
 def with_units(read, law, **parameters):

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from msbnlang import limits
-from msbnlang.diagnostics import refuse
-from msbnlang.model.expressions import Evaluator, failed_state, mission_time
-from msbnlang.model.gates import table_of
+from msbnlang.diagnostics import listing, refuse, warn
+from msbnlang.model.deviates import outdated
+from msbnlang.model.expressions import Evaluator, mission_time
 from msbnlang.model.network import Network
 from msbnlang.model.safety import Expression, SafetyModel
 
@@ -54,15 +53,13 @@ def _expression(value: Any, at: object, depth: int = 0) -> Expression:
 
 
 def _check_chances(network: Network, safety: SafetyModel, at: object) -> None:
-    time = mission_time(network)
     try:
-        drawn = Evaluator(time, np.random.default_rng(0)).define(safety.parameters)
-        mean = Evaluator(time).define(safety.parameters)
-        means = {name: (float(mean(each)), drawn(each))[0] for name, each in safety.chances.items()}
+        drawn = Evaluator(mission_time(network), np.random.default_rng(0)).define(safety.parameters)
+        for expression in safety.chances.values():
+            drawn(expression)
+        stale = sorted(outdated(network, safety.chances))
     except (LookupError, TypeError, ValueError, OverflowError):
         raise refuse("an expression of `safety` has no value", _ADVICE, at) from None
-    for name, chance in means.items():
-        table, node = table_of(network, name), network.nodes[name]
-        failed = node.variable.states.index(failed_state(node))
-        if table is None or not math.isclose(table[0, failed], chance, rel_tol=1e-9):
-            raise refuse(f"the probability of `{name}` is not what `safety` gives", _ADVICE, at)
+    if stale:
+        message = f"the probability of {listing(stale)} is not what `safety` gives"
+        warn(f"{message}, so it is taken as it stands, with no deviate or time", _ADVICE, at)

@@ -51,7 +51,7 @@ class Definition(NamedTuple):
         return found[0] if found else None
 
 
-class Names:
+class NameSpace:
     """One name space. A name may be public, a full path, or a path from an enclosing container."""
 
     def __init__(self) -> None:
@@ -80,7 +80,7 @@ class Definitions:
 
     def __init__(self, roots: Mapping[Path, Element]) -> None:
         self.roots = list(roots.values())
-        self.names: dict[str, Names] = defaultdict(Names)
+        self.names: dict[str, NameSpace] = defaultdict(NameSpace)
         self._inclusions = Inclusions()
         for path, root in roots.items():
             if self._inclusions.is_new(path):

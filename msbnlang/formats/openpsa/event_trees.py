@@ -19,7 +19,7 @@ from msbnlang.model.expressions import applied
 from msbnlang.model.network import GateInput
 from msbnlang.model.safety import EventPath, EventTree, Expression
 
-Conditions = dict[Branch, list[GateInput]]
+PathConditions = dict[Branch, list[GateInput]]
 """For each end of a tree, what must hold on the way there."""
 
 _ROUNDING = 1e-9
@@ -140,7 +140,7 @@ class _Chances:
         self._taken: Counter[str] = Counter()
         self._fits = True
 
-    def conditions(self) -> Conditions | None:
+    def conditions(self) -> PathConditions | None:
         """None if the numbers are no probabilities."""
         self._weigh(self._start)
         self._check(self._start)

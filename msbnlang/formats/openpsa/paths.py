@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -42,7 +43,7 @@ class Walker:
         self._definitions, self._trees = definitions, trees
         self._settings = HouseSettings(trees)
         self._open: list[Definition] = []
-        self._steps = 0
+        self._steps = self._depth = 0
         self._names: tuple[str, ...] = ()
         self.labels: dict[str, str] = {}
         """Of the functional events of the trees in the last walk."""
@@ -97,6 +98,8 @@ class Walker:
             raise refuse(
                 f"the fork of `{event}` needs paths, each with a state of its own", at=fork
             )
+        # A path that is taken by chance must rule out each of the others.
+        self._steps += math.comb(len(states), 2)
         for path, state in zip(fork.children(), states, strict=True):
             branch.branches.append(taken := Branch(path, (*branch.forks, (event, state))))
             taken.houses = branch.houses
@@ -109,6 +112,7 @@ class Walker:
 
     def _run(self, instruction: Element, branch: Branch, tree: Definition) -> None:
         self._count(instruction, branch)
+        self._depth += 1
         if branch.branches or (branch.sequence and not self._is_open(branch.sequence)):
             message = "nothing can follow a link to another event tree"
             raise refuse(message, "move this before the link", instruction)
@@ -143,6 +147,7 @@ class Walker:
                 raise refuse(message, at=instruction)
             case _:
                 raise unmodelled(instruction)
+        self._depth -= 1
 
     def _is_open(self, sequence: Definition) -> bool:
         return any(part is sequence for part in self._open)
@@ -169,4 +174,5 @@ class Walker:
     def _count(self, at: Element, branch: Branch) -> None:
         self._steps += 1
         limits.EVENT_TREE_STEPS.enforce(self._steps, "this model", at=at)
-        limits.NESTING.enforce(len(branch.forks) + len(self._open), "this path's depth", at=at)
+        depth = len(branch.forks) + len(self._open) + self._depth
+        limits.NESTING.enforce(depth, "this path's depth", at=at)

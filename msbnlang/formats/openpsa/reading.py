@@ -15,7 +15,7 @@ from msbnlang.formats.openpsa.fault_trees import FaultTrees
 from msbnlang.formats.readers.builder import check_text, prose
 from msbnlang.formats.readers.safe_xml import Element
 from msbnlang.model.common_causes import with_common_cause
-from msbnlang.model.expressions import DEVIATES, parameters_for, symbols
+from msbnlang.model.expressions import DEVIATES, MISSION_TIME, parameters_for, symbols
 from msbnlang.model.network import Network
 from msbnlang.model.safety import Expression, SafetyModel
 
@@ -56,15 +56,22 @@ def _essential(network: Network) -> SafetyModel | None:
     """Without what the gates say already, and the parameters that nothing uses."""
     safety = network.safety
     assert safety
-    chances = safety.chances
     if safety.mission_time is None:
-        chances = {
-            name: chance
-            for name, chance in chances.items()
-            if any(isinstance(each, str) or each[0] in DEVIATES for each in symbols(chance))
-        }
-    safety = replace(safety, chances=chances, parameters=parameters_for(safety, chances.values()))
+        safety = _timed_by_gates(network, safety)
+    safety = replace(safety, parameters=parameters_for(safety, safety.chances.values()))
     return None if safety == SafetyModel() else safety
+
+
+def _timed_by_gates(network: Network, safety: SafetyModel) -> SafetyModel:
+    """With no mission time of the model's own, each timed gate follows the longest one's."""
+    chances, times = {}, []
+    for name, chance in safety.chances.items():
+        if any(isinstance(each, str) or each[0] in DEVIATES for each in symbols(chance)):
+            chances[name] = chance
+            if network.nodes[name].gate and isinstance(time := chance[-1], float):
+                chances[name] = (*chance[:-1], ("min", time, MISSION_TIME))
+                times.append(time)
+    return replace(safety, chances=chances, mission_time=max(times, default=None))
 
 
 def _group(trees: FaultTrees, group: Definition) -> _Group:
