@@ -28,6 +28,8 @@ import msbnlang
 from benchmarks.fault_trees import BUDGET, FOLDER, TOP, scram
 from benchmarks.harness import SHARED, print_setting, print_table, print_verdict, time_call
 from msbnlang.diagnostics import InputError, recording_warnings
+from msbnlang.inference.diagrams.fault_tree import FaultTree
+from msbnlang.reliability.safety import with_safety_parts
 
 MODELS = SHARED / "data" / "psa"
 DRAWS = 10_000
@@ -100,7 +102,10 @@ def reactor(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
 
 
 def draws(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    """`assess` is asked for everything, so SCRAM is asked for importances too."""
+    """`assess` is asked for everything, so SCRAM is asked for importances too.
+
+    "draws alone" is the speed-up on what the draws add to each side's time.
+    """
     with tempfile.TemporaryDirectory() as folder:
         for name in DRAWN:
             text = (FOLDER / f"{name}.xml").read_text()
@@ -108,12 +113,14 @@ def draws(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
             path.write_text(re.sub(r'(<float value="[^"]*"\s*/>)', LOGNORMAL, text))
             seconds, result = time_call(partial(assess, path, DRAWS), BUDGET)
             row: dict[str, Any] = {"model": name, "msbnlang s": seconds}
-            row["of which draws"] = seconds - time_call(partial(assess, path, 0), BUDGET)[0]
             asked = ("--importance", "true", "--uncertainty", "true", "--num-trials", DRAWS)
             theirs, report = scram_report([path], options.timeout, *asked)
             row["SCRAM s"] = f"> {theirs}" if report is None else theirs
             row["speed-up"] = theirs / seconds
             if report is not None:
+                ours_alone = time_call(draws_alone(path, result), BUDGET)[0]
+                without = scram_report([path], options.timeout, *asked[:2])[0]
+                row["draws alone"] = (theirs - without) / ours_alone
                 gap = float(report.find(".//mean").get("value")) - result.uncertainty.mean
                 error = result.uncertainty.standard_deviation * math.sqrt(2 / DRAWS)
                 row["agrees"] = "yes" if abs(gap) < 4 * error else "NO"
@@ -122,6 +129,12 @@ def draws(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
 
 def assess(path: Path, count: int) -> Any:
     return msbnlang.assess(msbnlang.read(path), {TOP: "yes"}, bootstrap=count)
+
+
+def draws_alone(path: Path, result: Any) -> Callable[[], object]:
+    """Drawing and sweeping, on a diagram that is built already."""
+    network = msbnlang.read(path)
+    return partial(with_safety_parts, result, network, network, FaultTree(network), DRAWS, 0)
 
 
 JOBS: Mapping[str, tuple[Callable[[argparse.Namespace], Iterator[dict[str, Any]]], int]] = {
@@ -155,6 +168,8 @@ def main() -> None:
         if ratios := [row["speed-up"] for row in rows if "speed-up" in row]:
             mean = statistics.geometric_mean(ratios)
             print_verdict(f"{target}x SCRAM in the geometric mean, at {mean:.1f}x", mean >= target)
+        if alone := [row["draws alone"] for row in rows if row.get("draws alone", 0) > 0]:
+            print(f"The draws alone: {statistics.geometric_mean(alone):.1f}x")
 
 
 if __name__ == "__main__":

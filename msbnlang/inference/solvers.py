@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Protocol
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from msbnlang.model.answer import Answer, Evidence, Explanation, likelihood
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
 from msbnlang.model.table import MISSING
+
+if TYPE_CHECKING:
+    from msbnlang.inference.diagrams.fault_tree import FaultTree
 
 States = Mapping[str, str]
 
@@ -50,6 +53,13 @@ class Solver(Protocol):
 
 
 class JunctionTrees(CompiledNetwork):
+    @cached_property
+    def diagrams(self) -> FaultTree:
+        """The other engine, for what only it can do."""
+        from msbnlang.inference.diagrams.fault_tree import FaultTree
+
+        return FaultTree(self.network)
+
     def log_likelihoods_of(self, names: Sequence[str], codes: Codes, given: Evidence) -> Floats:
         columns = [self._model.number(name) for name in names]
         wide = np.full((len(codes), max(columns, default=0) + 1), MISSING, np.int16)
@@ -101,9 +111,7 @@ def solver_for(network: Network) -> Solver:
 def sweeper_for(network: Network, solver: Solver) -> Solver:
     """The solver for many `probabilities`. A diagram is built once, and then only swept."""
     if isinstance(solver, JunctionTrees) and (is_mostly_gates(network) or not network.arcs):
-        from msbnlang.inference.diagrams.fault_tree import FaultTree
-
-        return FaultTree(network)
+        return solver.diagrams
     return solver
 
 
