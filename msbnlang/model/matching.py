@@ -9,6 +9,7 @@ from decimal import Decimal
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_BETWEEN_DIGITS = re.compile(r"(?<=[0-9])[ _-]+(?=[0-9])")
 _UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff")) | {0x2212: "-"}
 
 
@@ -21,15 +22,15 @@ def folded(text: str) -> str:
 
 def name_key(text: str) -> str:
     """The same for `BearingTemp`, `bearing_temp` and `Bearing temp`."""
+    key = folded(text)
     # Between digits a mark has a meaning: `TT2-14` and `TT21-4` are two instruments.
-    return re.sub(r"(?<![0-9]) | (?![0-9])", "", re.sub(r"[ _-]+", " ", folded(text))) or folded(
-        text
-    )
+    kept = _BETWEEN_DIGITS.sub("\t", key)
+    return kept.replace(" ", "").replace("_", "").replace("-", "") or key
 
 
 def label_key(text: str) -> str:
     """The same for two spellings of one asset: `p1` and `P1`, or `7`, `007` and `7.0`."""
-    key = folded(text)
+    key = text if text.isascii() and text.isdecimal() else folded(text)
     whole = key.removesuffix(".0")
     return whole.lstrip("0") or "0" if whole.isdecimal() else key
 

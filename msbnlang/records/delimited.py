@@ -11,6 +11,7 @@ import codecs
 import csv
 import io
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -30,8 +31,10 @@ from msbnlang.records.sheet import UNDECODED, Batch, Cells, Sheet, wrong_encodin
 
 _SEPARATORS = ",;\t|"
 _FIRST_BLOCK_BYTES = 2**18
+_SMALL_FILE_BYTES = 2**22
 """A file of this size is read sooner than polars is imported."""
 _BLOCK_BYTES = 2**23
+_ROWS_AT_ONCE = 2**14
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 _Head = tuple[Header, dict[int, list[str]], int]
@@ -40,7 +43,9 @@ _Head = tuple[Header, dict[int, list[str]], int]
 def read_delimited(path: Path, options: Options) -> Sheet:
     lines = _Lines(path, options.encoding)
     lines.load(next(lines.blocks, b""))
-    found = {mark: head for mark in _SEPARATORS if (head := _head(lines.pending, mark, options))}
+    top = "".join(islice(lines.pending, HEAD_ROWS))
+    marks = (mark for mark in _SEPARATORS if mark in top or mark == ",")
+    found = {mark: head for mark in marks if (head := _head(lines.pending, mark, options))}
     if not found:
         raise refuse("this file is empty", "it needs a header, and a row for each record", path)
     separator = max(found, key=lambda mark: found[mark][0][:3])
@@ -149,7 +154,12 @@ def _head(lines: deque[str], separator: str, options: Options) -> _Head | None:
 def _batches(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
     yield from _parsed(lines, sheet, ragged)
     for block in progress.track(lines.blocks, f"reading {sheet.title}"):
-        if sheet.separator != " " and (batch := _regular(block, sheet, lines.count + 1)):
+        is_large = len(block) > _SMALL_FILE_BYTES or "polars" in sys.modules
+        if (
+            is_large
+            and sheet.separator != " "
+            and (batch := _regular(block, sheet, lines.count + 1))
+        ):
             lines.count += len(batch.rows)
             yield batch
         else:
@@ -208,8 +218,11 @@ def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
 
     reader = _rows_of(remembered(), sheet.separator)
     while lines.pending:
+        if batch := _one_a_line(lines, sheet):
+            yield batch
+            continue
         numbers, rows = [], list[list[str]]()
-        while lines.pending and len(rows) < 2**14:
+        while lines.pending and len(rows) < _ROWS_AT_ONCE:
             number = lines.count + 1
             record.clear()
             try:
@@ -234,6 +247,21 @@ def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
                 numbers.append(number)
                 rows.append(whole)
         yield Batch.of(numbers, rows)
+
+
+def _one_a_line(lines: _Lines, sheet: Sheet) -> Batch | None:
+    """The next lines at one stroke, if each is a whole row."""
+    count = min(len(lines.pending), _ROWS_AT_ONCE)
+    try:
+        # The empty line at the end stays a row of its own unless a quote is still open.
+        *rows, end = _rows_of([*islice(lines.pending, count), "\n"], sheet.separator)
+    except csv.Error:
+        return None
+    if end or len(rows) != count or {*map(len, rows)} != {len(sheet.headers)}:
+        return None
+    lines.pending = deque(islice(lines.pending, count, None))
+    lines.count += count
+    return Batch.of(range(lines.count - count + 1, lines.count + 1), rows)
 
 
 def _regular(block: bytes, sheet: Sheet, first_line: int) -> Batch | None:

@@ -57,7 +57,7 @@ def polars_cells(frame: pl.DataFrame) -> list[Cells]:
         pl.nth(at).cast(pl.Enum(texts)).to_physical() for at, texts in enumerate(distinct)
     )
     return [
-        Cells.indexed(as_texts(texts), index.to_numpy())
+        Cells(as_texts(texts), index.to_numpy())
         for texts, index in zip(distinct, indexes, strict=True)
     ]
 
@@ -121,7 +121,7 @@ def _pandas_cells(column: Any) -> Cells:
     texts = [cell_text(value) for value in values.array]
     if (index < 0).any():
         index, texts = index + 1, ["", *texts]
-    return Cells.indexed(as_texts(map(_encodable, texts)), index)
+    return Cells(as_texts(map(_encodable, texts)), index)
 
 
 def _encodable(text: str) -> str:

@@ -35,6 +35,7 @@ def uneven_holes(table: Table) -> tuple[UnevenHoles, ...]:
     if not (variables := list(table.variables.values())):
         return ()
     counts = (table.codes == MISSING).sum(axis=0)
+    counts[counts == len(table)] = 0
     holed = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_TESTED)]
     columns = np.repeat(np.arange(len(variables)), [len(v.states) for v in variables])
     states = np.concatenate([np.arange(len(v.states)) for v in variables])

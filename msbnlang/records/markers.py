@@ -26,9 +26,11 @@ def marker_keys(extra: Iterable[str]) -> frozenset[str]:
 
 def holes_in(cells: Cells, markers: frozenset[str]) -> Mask:
     """For each text, whether it is blank or a marker."""
-    # A column of dates or labels may have a million texts, and few are as short as a marker.
-    lengths = np.strings.str_len(np.strings.strip(cells.texts))
-    short = np.flatnonzero(lengths <= max(map(len, markers)))
-    holes = np.zeros(len(lengths), np.bool_)
-    holes[short] = [state_key(text) in markers for text in cells.texts[short].tolist()]
+    # A column of dates or labels may have a million texts, and only odd ones need a closer look.
+    texts = np.strings.strip(cells.texts)
+    odd = np.strings.str_len(texts) <= max(map(len, markers))
+    if not any(map(str.isdecimal, markers)):
+        odd &= ~np.strings.isdecimal(texts)
+    holes = np.zeros(len(texts), np.bool_)
+    holes[odd] = [state_key(text) in markers for text in texts[odd].tolist()]
     return holes | cells.blank

@@ -191,7 +191,9 @@ def assets_in(cells: Cells, options: Options) -> tuple[NDArray[np.int32], tuple[
     """Each row's asset, and their labels, sorted so that the rows' order has no effect."""
     # `NA` and `None` may well be labels.
     filled = ~holes_in(cells, frozenset(map(state_key, (*DASHES, "?", "null", *options.missing))))
-    labels = [cleaned(text.removeprefix("'")) for text in cells.texts[filled].tolist()]
+    labels = [
+        t if t.isdecimal() else cleaned(t.removeprefix("'")) for t in cells.texts[filled].tolist()
+    ]
     keys = list(map(label_key, labels))
     spelling = dict(sorted(zip(keys, labels, strict=True)))
     positions = {key: position for position, key in enumerate(spelling)}

@@ -105,7 +105,7 @@ def _named_columns(sheet: Sheet, options: Options) -> dict[str, int]:
 
 
 def is_used(sheet: Sheet, column: int) -> bool:
-    return bool(sheet.headers[column].strip()) or not sheet.columns[column].blank.all()
+    return bool(sheet.headers[column].strip()) or not sheet.columns[column].is_empty
 
 
 def _discover(sheet: Sheet, options: Options, roles: Roles) -> None:

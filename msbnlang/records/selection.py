@@ -73,7 +73,7 @@ def widened(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
         index[row_of[own]], numbers[row_of[own]] = values.index[own], sheet.rows[own]
         used, index = np.unique(index, return_inverse=True)
         places[len(columns)] = value_column, numbers
-        columns.append(Cells.indexed(with_blank[used], index))
+        columns.append(Cells(with_blank[used], index))
     if not asked and options.variables:
         raise refuse(
             f"{sheet.title} has no tag for any of {listing(options.variables)}",

@@ -63,7 +63,7 @@ class _Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        texts = self.cells.texts[:: len(self.cells.texts) // 20 + 1].tolist()
+        texts = self.cells.sample(20)
         filled = [text for text in texts if state_key(text) not in self.markers]
         return 3 * sum(map(is_quantity, filled)) >= max(len(filled), 1)
 
@@ -128,7 +128,7 @@ class _Table:
         columns = {
             at: _Column(cells, options.markers, self.states, at in read)
             for at, cells in enumerate(sheet.columns)
-            if not cells.blank.all()
+            if not cells.is_empty
         }
         self.columns = list(columns.values())
         self.time, self.group = (
@@ -289,11 +289,11 @@ class _Table:
     def _bare_rows(self) -> Mask:
         """Those with only numbers, and at most a word before them, where others have more."""
         first, *rest = self.columns
-        marks = [(column.cells, column.holes) for column in rest if not column.is_numeric]
-        if first.usual_form and not (marks and first.is_numeric):
-            marks.append((first.cells, first.holes))
-        if marks:
-            return _rows_where(self.sheet, marks)
+        telling = [column for column in rest if not column.is_numeric]
+        if first.usual_form and not (telling and first.is_numeric):
+            telling.append(first)
+        if telling:
+            return _rows_where(self.sheet, ((column.cells, column.holes) for column in telling))
         return np.isin(np.arange(len(self.sheet.rows)), self.filled[-1:])
 
 
