@@ -64,7 +64,9 @@ def _methods(kind: type) -> Iterator[str]:
     for name, member in vars(kind).items():
         if name.startswith("_"):
             continue
-        if inspect.isfunction(member) and (not is_record or name in ("document", "rows", "take")):
+        if inspect.isfunction(member) and (
+            not is_record or name in ("document", "rows", "take", "earlier")
+        ):
             yield _row(_call(name, member), member.__doc__)
         elif isinstance(member, property | cached_property):
             yield _row(name, member.__doc__)

@@ -272,8 +272,12 @@ def _table(table: Table) -> Table:
         whose = f"each code of `{list(variables)[column]}`"
         wanted = f"a state's position, from 0 to {sizes[column] - 1}, or {MISSING} for a hole"
         raise _expected(wanted, whose, codes[is_code[:, column].argmin(), column].item())
+    readings = {k: _array(v, f"the readings of `{k}`") for k, v in table.readings.items()}
+    for name in {*readings, *(name for name in variables if variables[name].measured)}:
+        if name not in variables or np.shape(readings.get(name, 0)) != (len(codes),):
+            raise refuse(f"`{name}` must be a variable of the table, with a reading for each row")
     types = {"weights": np.float64, "assets": np.int32, "times": None}
-    columns: dict[str, Any] = {}
+    columns: dict[str, Any] = {"readings": readings}
     for key, kind in types.items():
         if (column := getattr(table, key)) is not None:
             found = np.asarray(column) if kind is None else _array(column, f"`{key}`")

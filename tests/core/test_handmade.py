@@ -58,6 +58,7 @@ def test_a_faulty_network_is_refused(network, said, tmp_path):
     [
         (Table({"A": A}, [[0], [2]]), "from 0 to 1"),
         (Table({"A": A}, np.array([[-2]])), "from 0 to 1"),
+        (Table({"A": Variable("A", (), measured=True)}, [[-1]]), "a reading for each row"),
         (Table({"A": A}, [[0.5]]), "from 0 to 1"),
         (Table({"A": A}, [[0, 1]]), "shape"),
         (Table({"A": ["no", "yes"]}, [[0]]), "a `Variable`"),

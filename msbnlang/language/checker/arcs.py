@@ -16,7 +16,7 @@ from msbnlang.model.graph import find_cycle
 from msbnlang.model.spelling import spell_variable, split_lag
 from msbnlang.model.variable import Arc, lagged_name
 
-TOLERATED_CYCLE = "no network can have them all, so learning will drop at least one"
+TOLERATED_CYCLE = "they cannot all hold within one step, so learning drops one or gives it a lag"
 _MOST_CYCLES = 20
 _MOST_NOTES = 5
 
