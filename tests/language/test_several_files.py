@@ -4,6 +4,8 @@ import pytest
 
 import msbnlang
 from msbnlang.language.checker import analyse
+from msbnlang.language.diff import compare, read_version
+from msbnlang.language.diff.report import describe
 from msbnlang.language.workspace import Workspace
 
 TREE = """<opsa-mef><define-fault-tree name="f"><define-gate name="Top">
@@ -32,3 +34,15 @@ def test_a_change_in_any_file_is_seen(write):
 def test_mistakes(refusal, write, second, said):
     write("tree.xml", TREE)
     assert said in refusal(f'network n from "tree.xml", "{second}"').message
+
+
+def test_diff_sees_a_change_in_the_uncertainty_alone(write):
+    def version(name, spread):
+        deviate = '<uniform-deviate><float value="{}"/><float value="{}"/></uniform-deviate>'
+        data = chances(0.25).replace('<float value="0.25"/>', deviate.format(*spread))
+        write(f"{name}.xml", data)
+        return read_version(write(f"{name}.msbn", f'network n from "tree.xml", "{name}.xml"'))
+
+    write("tree.xml", TREE)
+    (change,) = compare(version("old", (0.125, 0.375)), version("new", (0, 0.5)))
+    assert describe(change).startswith("safety model, chances: A")
