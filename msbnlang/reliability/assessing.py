@@ -16,6 +16,7 @@ from msbnlang.inference.forest import TooWide
 from msbnlang.inference.long_run import long_run
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import Solver, States, solver_for
+from msbnlang.inference.support import support_notes
 from msbnlang.model.assessment import Assessment
 from msbnlang.model.deviates import timed_events
 from msbnlang.model.expressions import mission_time
@@ -77,6 +78,9 @@ def assess_failure(
         result = orientations.with_sampling_error(result, seed) if orientations else result
     if not result.main_driver:
         result = replace(result, drivers=(*result.drivers, *suspects(result, network)))
+    if rests_on_records(network):
+        thin = support_notes(steady, list(failure), given)
+        result = replace(result, notes=(*result.notes, *thin))
     result = replace(result, failure=asked, any_of=of_any)
     parts = verdict(result, network)
     return replace(result, verdict=parts, conclusion=conclusion(parts))

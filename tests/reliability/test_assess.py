@@ -173,7 +173,7 @@ def test_the_tornado_shows_both_interventions():
 def test_a_rare_failure_gets_a_logarithmic_axis_with_plain_labels():
     network = network_of(event("A", 1e-3), event("B", 1e-4), gate("Top", "or", "A", "B"))
     picture = render(msbnlang.assess(network, TOP), "svg", "r")["svg"]
-    assert b">0.001<" in picture
+    assert b">0.1%<" in picture
     assert b"mathdefault" not in picture
 
 
