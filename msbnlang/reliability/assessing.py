@@ -15,8 +15,12 @@ from msbnlang.inference.dynamics import earlier_copies
 from msbnlang.inference.forest import TooWide
 from msbnlang.inference.long_run import long_run
 from msbnlang.inference.numbered import ancestral
+<<<<<<< ours
 from msbnlang.inference.solvers import Solver, States, solver_for
 from msbnlang.inference.support import support_notes
+=======
+from msbnlang.inference.solvers import Solver, States, solver_for, sweeper_for
+>>>>>>> theirs
 from msbnlang.model.assessment import Assessment
 from msbnlang.model.deviates import timed_events
 from msbnlang.model.expressions import mission_time
@@ -128,7 +132,8 @@ def _with_cut_sets(result: Assessment, network: Network, solver: Solver, most: i
         notes.append("This tree is wide, so its events are ranked, but not its gates.")
     if is_fault_tree(cone := ancestral(network, result.failure)):
         with _unless_too_large("The minimal cut sets are", notes):
-            tree = solver if isinstance(solver, FaultTree) else FaultTree(cone)
+            kept = sweeper_for(network, solver)
+            tree = kept if isinstance(kept, FaultTree) else FaultTree(cone)
             result = replace(result, cut_sets=minimal_cut_sets(tree, result.failure, most))
             if not result.cut_sets:
                 notes.append("The failure rests on a negation, so it has no minimal cut sets.")
