@@ -15,12 +15,8 @@ from msbnlang.inference.dynamics import earlier_copies
 from msbnlang.inference.forest import TooWide
 from msbnlang.inference.long_run import long_run
 from msbnlang.inference.numbered import ancestral
-<<<<<<< ours
-from msbnlang.inference.solvers import Solver, States, solver_for
-from msbnlang.inference.support import support_notes
-=======
 from msbnlang.inference.solvers import Solver, States, solver_for, sweeper_for
->>>>>>> theirs
+from msbnlang.inference.support import support_notes
 from msbnlang.model.assessment import Assessment
 from msbnlang.model.deviates import timed_events
 from msbnlang.model.expressions import mission_time
