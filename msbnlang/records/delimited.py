@@ -27,7 +27,7 @@ from msbnlang.records.frames import polars_cells
 from msbnlang.records.header import HEAD_ROWS, Header, find_header, wrong_width
 from msbnlang.records.numbers import is_number
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import UNDECODED, Batch, Cells, Sheet, wrong_encoding
+from msbnlang.records.sheet import UNDECODED, Cells, RowBatch, Sheet, wrong_encoding
 
 _SEPARATORS = ",;\t|"
 _FIRST_BLOCK_BYTES = 2**18
@@ -151,7 +151,7 @@ def _head(lines: deque[str], separator: str, options: Options) -> _Head | None:
     return header, {ends[at] + 1: rows[at] for at in range(count)}, ends[count]
 
 
-def _batches(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
+def _batches(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[RowBatch]:
     yield from _parsed(lines, sheet, ragged)
     for block in progress.track(lines.blocks, f"reading {sheet.title}"):
         is_large = len(block) > _SMALL_FILE_BYTES or "polars" in sys.modules
@@ -207,7 +207,7 @@ def _holds_rows(record: list[str], separator: str, width: int) -> bool:
     return is_ditto or (alike and (len(whole) > 1 or any(digits(first))))
 
 
-def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
+def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[RowBatch]:
     """The rows that start on the pending lines."""
     record: list[str] = []
 
@@ -246,10 +246,10 @@ def _parsed(lines: _Lines, sheet: Sheet, ragged: _Ragged) -> Iterator[Batch]:
             if whole := row if len(row) == ragged.width else ragged.mended(row, number):
                 numbers.append(number)
                 rows.append(whole)
-        yield Batch.of(numbers, rows)
+        yield RowBatch.of(numbers, rows)
 
 
-def _one_a_line(lines: _Lines, sheet: Sheet) -> Batch | None:
+def _one_a_line(lines: _Lines, sheet: Sheet) -> RowBatch | None:
     """The next lines at one stroke, if each is a whole row."""
     count = min(len(lines.pending), _ROWS_AT_ONCE)
     try:
@@ -261,10 +261,10 @@ def _one_a_line(lines: _Lines, sheet: Sheet) -> Batch | None:
         return None
     lines.pending = deque(islice(lines.pending, count, None))
     lines.count += count
-    return Batch.of(range(lines.count - count + 1, lines.count + 1), rows)
+    return RowBatch.of(range(lines.count - count + 1, lines.count + 1), rows)
 
 
-def _regular(block: bytes, sheet: Sheet, first_line: int) -> Batch | None:
+def _regular(block: bytes, sheet: Sheet, first_line: int) -> RowBatch | None:
     """The block's rows, if each line is surely one row of the header's width."""
     import polars as pl
 
@@ -284,7 +284,7 @@ def _regular(block: bytes, sheet: Sheet, first_line: int) -> Batch | None:
     doubtful = any(_occurrences(cells, mark) for cells in columns for mark in ('"', "\r"))
     if doubtful or separators != line_count * (len(columns) - 1):
         return None
-    return Batch(np.arange(first_line, first_line + line_count), columns)
+    return RowBatch(np.arange(first_line, first_line + line_count), columns)
 
 
 def _occurrences(cells: Cells, mark: str) -> int:

@@ -11,8 +11,8 @@ from msbnlang import files, limits
 from msbnlang.diagnostics import refuse
 from msbnlang.records.sheet import (
     THREE_DECIMALS,
-    Batch,
     Cells,
+    RowBatch,
     Sheet,
     as_texts,
     cell_text,
@@ -78,7 +78,7 @@ def _from_polars(frame: pl.LazyFrame, path: Path | None) -> Sheet:
     step = _BATCH_CELLS // max(len(schema), 1)
     parts = ((start, texts.slice(start, step).collect()) for start in range(0, height, step))
     return sheet.filled(
-        Batch(np.arange(part.height) + start + 1, polars_cells(part)) for start, part in parts
+        RowBatch(np.arange(part.height) + start + 1, polars_cells(part)) for start, part in parts
     )
 
 
@@ -110,7 +110,7 @@ def _from_pandas(frame: Any) -> Sheet:
     )
     sheet.check_size(len(frame))
     columns = [_pandas_cells(column) for _, column in frame.items()]
-    return sheet.filled([Batch(np.arange(len(frame)) + 1, columns)])
+    return sheet.filled([RowBatch(np.arange(len(frame)) + 1, columns)])
 
 
 def _pandas_cells(column: Any) -> Cells:

@@ -113,14 +113,14 @@ class _Unread(Cells):
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class RowBatch:
     """Consecutive rows."""
 
     rows: NDArray[np.integer]
     columns: Sequence[Cells]
 
     @classmethod
-    def of(cls, numbers: Sequence[int], rows: Sequence[Sequence[str]]) -> Batch:
+    def of(cls, numbers: Sequence[int], rows: Sequence[Sequence[str]]) -> RowBatch:
         if rows and numbers[-1] * len(rows[0]) <= _MOST_UNREAD_CELLS:
             return cls(np.array(numbers, np.int64), [*map(_Unread, np.array(rows, object).T)])
         return cls(np.array(numbers, np.int64), [Cells.of(c) for c in zip(*rows, strict=True)])
@@ -156,7 +156,7 @@ class Sheet:
             return "the data frame"
         return f"sheet `{self.name}` of " * bool(self.name) + f"`{self.path.name}`"
 
-    def filled(self, batches: Iterable[Batch]) -> Sheet:
+    def filled(self, batches: Iterable[RowBatch]) -> Sheet:
         kept, count = [], 0
         for batch in (batch for batch in batches if len(batch.rows)):
             count += len(batch.rows)

@@ -38,7 +38,7 @@ def empty_rows(sheet: Sheet) -> Mask:
 
 def without_stray_rows(sheet: Sheet, options: Options) -> tuple[Sheet, dict[int, str]]:
     """The sheet's records, and what each other row was, by its number."""
-    stray = {} if sheet.is_frame else _Table(sheet, options).strays()
+    stray = {} if sheet.is_frame else _StrayFinder(sheet, options).strays()
     kept = np.ones(len(sheet.rows), np.bool_)
     kept[list(stray)] = False
     records = sheet.take(kept)
@@ -47,7 +47,7 @@ def without_stray_rows(sheet: Sheet, options: Options) -> tuple[Sheet, dict[int,
 
 
 @dataclass(eq=False)
-class _Column:
+class _ColumnForm:
     cells: Cells
     markers: frozenset[str]
     states: frozenset[str]
@@ -118,7 +118,7 @@ class _Column:
         return any(abs(value - target) <= slack for target in targets)
 
 
-class _Table:
+class _StrayFinder:
     def __init__(self, sheet: Sheet, options: Options) -> None:
         self.sheet = sheet
         self.filled = np.flatnonzero(~empty_rows(sheet))
@@ -126,7 +126,7 @@ class _Table:
         claimed = claims(dict.fromkeys(options.expected), map(unguarded, sheet.headers))
         read = {at for header in options.headers.values() for at in claimed.get(header, ())}
         columns = {
-            at: _Column(cells, options.markers, self.states, at in read)
+            at: _ColumnForm(cells, options.markers, self.states, at in read)
             for at, cells in enumerate(sheet.columns)
             if not cells.is_empty
         }
@@ -150,10 +150,10 @@ class _Table:
         stray = dict.fromkeys(self._units(), "units") | stray
         return dict.fromkeys(self._totals(stray), "totals") | stray
 
-    def _used(self, row: int) -> Iterator[_Column]:
+    def _used(self, row: int) -> Iterator[_ColumnForm]:
         return (column for column in self.columns if not column.is_hole(row))
 
-    def _words(self, row: int) -> Iterator[_Column]:
+    def _words(self, row: int) -> Iterator[_ColumnForm]:
         return (column for column in self._used(row) if not is_quantity(column.cells[row]))
 
     @cached_property
@@ -224,7 +224,7 @@ class _Table:
             if column.is_alone(row) and (short[row] or (is_apart and is_phrase)):
                 yield row
 
-    def _only_cell(self, row: int) -> _Column | None:
+    def _only_cell(self, row: int) -> _ColumnForm | None:
         used = list(islice(self._used(row), 2))
         return used[0] if len(used) == 1 and not is_quantity(used[0].cells[row]) else None
 
@@ -297,7 +297,7 @@ class _Table:
         return np.isin(np.arange(len(self.sheet.rows)), self.filled[-1:])
 
 
-def _is_unit(column: _Column, row: int) -> bool:
+def _is_unit(column: _ColumnForm, row: int) -> bool:
     """Anything in brackets, unless the values are too, or a usual unit above numbers."""
     text, sample = folded(column.cells[row]), column.cells.texts[:20]
     if _BRACKETED.fullmatch(text):

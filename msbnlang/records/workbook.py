@@ -25,7 +25,7 @@ from msbnlang.records.archive import prepared
 from msbnlang.records.header import HEAD_ROWS, Header, find_header, wrong_width
 from msbnlang.records.markers import marker_keys
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import UNCALCULATED, Batch, Sheet, cell_text
+from msbnlang.records.sheet import UNCALCULATED, RowBatch, Sheet, cell_text
 
 _BATCH_ROWS = 2**14
 _BROKEN_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
@@ -146,10 +146,10 @@ def _read(chosen: _Candidate, path: Path, named: bool, given: Sequence[str]) -> 
         column = list(sheet.headers).index(UNCALCULATED)
         raise sheet.uncalculated(header_row, column)
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[RowBatch]:
         start = header_row + 1
         while part := list(islice(rows, _BATCH_ROWS)):
-            yield Batch.of(range(start, start + len(part)), part)
+            yield RowBatch.of(range(start, start + len(part)), part)
             start += len(part)
 
     return sheet.filled(batches())

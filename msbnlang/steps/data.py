@@ -21,7 +21,7 @@ Variables = Mapping[str, Variable]
 _STATES = ListOf(Text())
 
 
-class _Source(File):
+class _FileOrFrame(File):
     """From Python also a data frame."""
 
     def convert(self, value: Any, scope: Scope) -> Any:
@@ -134,7 +134,7 @@ def _summary(table: Table) -> Iterator[str]:
 
 @step(result="table", summary=_summary, check=_check, outline=_outline)
 def data(
-    source: Annotated[Any, Setting(_Source(), "a CSV or TSV file, a workbook, or Parquet")],
+    source: Annotated[Any, Setting(_FileOrFrame(), "a CSV or TSV file, a workbook, or Parquet")],
     variables: Annotated[
         Variables | Network | None,
         Setting(None, "the variables to read", declared=lambda spec: spec.variables),

@@ -27,7 +27,7 @@ _NOT_ARCS = frozenset({"legend", "tie", "dropped", "lost", "ruled-out"})
 
 
 @dataclass
-class _Graph:
+class _DotScope:
     """What a statement or a block holds."""
 
     nodes: list[Token] = field(default_factory=list)
@@ -36,7 +36,7 @@ class _Graph:
     edge_defaults: Attributes = field(default_factory=dict)
     depth: int = 0
 
-    def add(self, other: _Graph) -> None:
+    def add(self, other: _DotScope) -> None:
         self.nodes += other.nodes
         self.edges += [(tail, head, self.edge_defaults | own) for tail, head, own in other.edges]
         for node, attributes in other.described.items():
@@ -44,7 +44,7 @@ class _Graph:
         self.depth = max(self.depth, other.depth)
 
 
-class _Builder(Transformer[Token, _Graph]):
+class _DotReader(Transformer[Token, _DotScope]):
     """Called by the parser as it reduces, so nothing recurses."""
 
     def text(self, tokens: list[Token]) -> Token:
@@ -58,8 +58,8 @@ class _Builder(Transformer[Token, _Graph]):
     def name(self, parts: list[Token]) -> Token:
         return parts[0]
 
-    def names(self, names: list[Token]) -> _Graph:
-        return _Graph(names)
+    def names(self, names: list[Token]) -> _DotScope:
+        return _DotScope(names)
 
     def assignment(self, pair: list[Token]) -> Attributes:
         return {str(pair[0]): str(pair[1])}
@@ -67,15 +67,15 @@ class _Builder(Transformer[Token, _Graph]):
     def attributes(self, assignments: list[Attributes]) -> Attributes:
         return {key: value for assignment in assignments for key, value in assignment.items()}
 
-    def node(self, parts: list[Any]) -> _Graph:
+    def node(self, parts: list[Any]) -> _DotScope:
         nodes = parts[0].nodes
-        return _Graph(nodes, described=dict.fromkeys(map(str, nodes), parts[1] or {}))
+        return _DotScope(nodes, described=dict.fromkeys(map(str, nodes), parts[1] or {}))
 
-    def defaults(self, parts: list[Any]) -> _Graph:
-        return _Graph(edge_defaults=parts[1] if parts[0].type == "EDGE" else {})
+    def defaults(self, parts: list[Any]) -> _DotScope:
+        return _DotScope(edge_defaults=parts[1] if parts[0].type == "EDGE" else {})
 
-    def edges(self, parts: list[Any]) -> _Graph:
-        graph, ends = _Graph(), parts[:-1:2]
+    def edges(self, parts: list[Any]) -> _DotScope:
+        graph, ends = _DotScope(), parts[:-1:2]
         for end in ends:
             graph.add(end)
         for tails, arrow, heads in zip(ends, parts[1::2], ends[1:], strict=False):
@@ -84,17 +84,17 @@ class _Builder(Transformer[Token, _Graph]):
             graph.edges += [(*pair, attributes) for pair in product(tails.nodes, heads.nodes)]
         return graph
 
-    def body(self, statements: list[_Graph | Attributes]) -> _Graph:
-        graph = _Graph()
+    def body(self, statements: list[_DotScope | Attributes]) -> _DotScope:
+        graph = _DotScope()
         for statement in statements:
-            if isinstance(statement, _Graph):
+            if isinstance(statement, _DotScope):
                 graph.edge_defaults |= statement.edge_defaults
                 graph.add(statement)
                 limits.EXPERT_CELLS.enforce(len(graph.edges), "the drawing")
         limits.NESTING.enforce(graph.depth + 1, "the drawing")
-        return _Graph(graph.nodes, graph.edges, graph.described, depth=graph.depth + 1)
+        return _DotScope(graph.nodes, graph.edges, graph.described, depth=graph.depth + 1)
 
-    def subgraph(self, parts: list[_Graph]) -> _Graph:
+    def subgraph(self, parts: list[_DotScope]) -> _DotScope:
         return parts[-1]
 
     start = subgraph
@@ -103,7 +103,7 @@ class _Builder(Transformer[Token, _Graph]):
 @cache
 def _parser() -> Lark:
     grammar = resources.files("msbnlang.grammar").joinpath("dot.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", transformer=_Builder())
+    return Lark(grammar, parser="lalr", lexer="basic", transformer=_DotReader())
 
 
 def drawn_beliefs(path: Path, names: Names) -> Iterator[Belief]:
@@ -130,7 +130,7 @@ def drawn_beliefs(path: Path, names: Names) -> Iterator[Belief]:
         yield Belief(child, parent) if direction == "back" else Belief(parent, child)
 
 
-def _originals(graph: _Graph) -> dict[str, str]:
+def _originals(graph: _DotScope) -> dict[str, str]:
     """Our own diagrams draw a copy of a shared variable in each subnet: each copy's variable."""
     classes = {node: found.get("class", "").split() for node, found in graph.described.items()}
     ours = {
@@ -140,9 +140,9 @@ def _originals(graph: _Graph) -> dict[str, str]:
     return {node: owners.get(found[1], node) for node, found in ours.items()}
 
 
-def _parse(source: Source) -> _Graph:
+def _parse(source: Source) -> _DotScope:
     try:
-        return cast(_Graph, _parser().parse(source.text))
+        return cast(_DotScope, _parser().parse(source.text))
     except UnexpectedInput as error:
         at = source.span_at(start := error.pos_in_stream or 0, start + 1)
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"

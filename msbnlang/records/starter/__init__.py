@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msbnlang.diagnostics import pass_on, recording_warnings
+from msbnlang.records.starter.events import is_event_log
 from msbnlang.records.starter.failure import Failure
-from msbnlang.records.starter.fleets import fleet_steps, is_event_log
+from msbnlang.records.starter.fleets import fleet_steps
 from msbnlang.records.starter.lives import life_steps
 from msbnlang.records.starter.snapshots import snapshot_steps
 from msbnlang.records.starter.survey import survey

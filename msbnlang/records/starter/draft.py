@@ -18,7 +18,7 @@ from msbnlang.records.quantities import Quantities
 from msbnlang.records.reading import COUNT_HEADERS
 from msbnlang.records.sentinels import sentinels
 from msbnlang.records.sheet import typed_text
-from msbnlang.records.starter.survey import Column, Survey
+from msbnlang.records.starter.survey import Survey, SurveyedColumn
 
 _MOST_LEVELS = 5
 """More distinct numbers than this are a measurement, unless their header calls them codes."""
@@ -42,7 +42,7 @@ class Draft:
     def of(cls, name: str, file: Survey) -> Draft:
         return cls(name, file, file.options)
 
-    def declare(self, taken: Collection[Column | None] = ()) -> None:
+    def declare(self, taken: Collection[SurveyedColumn | None] = ()) -> None:
         """Make each other column a variable or the `count`, or say why it is neither."""
         for column in (column for column in self.file.columns if column not in taken):
             is_count = name_key(column.name) in COUNT_HEADERS and (column.numbers >= 0).all()
@@ -56,7 +56,7 @@ class Draft:
         self.missing.pop(name, None)
         self.left_out[name] = reason
 
-    def _declare(self, column: Column) -> str | None:
+    def _declare(self, column: SurveyedColumn) -> str | None:
         name, profile = column.name, column.profile
         if any(map(control_character, (name, *profile.states, *profile.slips))):
             return "it holds control characters"
@@ -79,7 +79,7 @@ class Draft:
         return None
 
 
-def _is_measured(column: Column) -> bool:
+def _is_measured(column: SurveyedColumn) -> bool:
     states = column.profile.states
     if column.content is Content.STATES:
         if len(states) <= _MOST_LEVELS or None in map(plain_number, states):
@@ -91,7 +91,7 @@ def _is_measured(column: Column) -> bool:
     return not (are_whole and is_few and column.is_called(_CODES))
 
 
-def _no_readings(column: Column) -> list[str]:
+def _no_readings(column: SurveyedColumn) -> list[str]:
     texts, markers = column.cells.texts, Options().markers
     values = Quantities.of(texts).likeliest()
     words = {cleaned(text) for text in texts[np.isnan(values)] if state_key(text) not in markers}
@@ -99,7 +99,7 @@ def _no_readings(column: Column) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Starter:
     drafts: list[Draft]
     steps: list[str]
     """The paragraphs that follow the `data` steps."""

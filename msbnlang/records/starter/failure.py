@@ -13,7 +13,7 @@ from msbnlang.model.matching import Matcher, plain_number, state_key
 from msbnlang.model.variable import Variable
 from msbnlang.records.sheet import typed_text
 from msbnlang.records.starter.draft import Draft
-from msbnlang.records.starter.survey import Column, Survey, is_called
+from msbnlang.records.starter.survey import Survey, SurveyedColumn, is_called
 from msbnlang.records.states import FLAGS
 
 FAILING = r"trip|fail|fault|outage|break|broke|shutdown|defect|burst|leak"
@@ -33,7 +33,7 @@ class Failure:
         name, relation, value = (part.strip().strip('"') for part in match.groups())
         return cls(name, relation if relation[0] in "<>" else "=", value)
 
-    def column_in(self, file: Survey) -> Column:
+    def column_in(self, file: Survey) -> SurveyedColumn:
         if (column := file.find(self.name)) is None:
             help = suggest(self.name, [column.name for column in file.columns], "columns")
             raise refuse(f"{file.title} has no column `{self.name}` for `--failure`", help)
@@ -70,7 +70,7 @@ class Failure:
             return replace(self, value="").state_of(variable)
         raise refuse(f"`{name}` is never `{self.value}`", suggest(self.value, states, "states"))
 
-    def _cut(self, column: Column) -> float:
+    def _cut(self, column: SurveyedColumn) -> float:
         numbers = column.numbers[~np.isnan(column.numbers)]
         if (cut := plain_number(self.value)) is None or not len(numbers):
             raise refuse(f"`{self.name}{self.relation}{self.value}` compares no numbers")

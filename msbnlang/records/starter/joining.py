@@ -10,7 +10,7 @@ import numpy as np
 
 from msbnlang.model.matching import label_key, name_key
 from msbnlang.records.discovery import Content
-from msbnlang.records.starter.survey import ASSET, Column, Survey, asset_column, words_of
+from msbnlang.records.starter.survey import ASSET, Survey, SurveyedColumn, asset_column, words_of
 from msbnlang.records.states import is_scale
 
 _LEAST_FOUND = 0.3
@@ -19,16 +19,16 @@ _LEAST_FOUND = 0.3
 
 @dataclass(frozen=True)
 class Join:
-    key: Column
+    key: SurveyedColumn
     """In the register."""
-    column: Column
+    column: SurveyedColumn
     """In the log."""
     found: float
     """The share of the log's labels that the register has."""
     score: float
 
 
-def named_key(file: Survey, keys: Sequence[str]) -> Column | None:
+def named_key(file: Survey, keys: Sequence[str]) -> SurveyedColumn | None:
     return next(filter(None, map(file.find, keys)), None)
 
 
@@ -49,7 +49,9 @@ def joins(register: Survey, log: Survey, keys: Sequence[str]) -> list[Join]:
     return sorted((join for join in found if join.score > 1 or keys), key=lambda j: -j.score)
 
 
-def shared_asset(file: Survey, others: Sequence[Survey], keys: Sequence[str]) -> Column | None:
+def shared_asset(
+    file: Survey, others: Sequence[Survey], keys: Sequence[str]
+) -> SurveyedColumn | None:
     """With no register: a column of labels that the other logs have as well."""
     if column := named_key(file, keys) or asset_column(file):
         return column
@@ -63,7 +65,7 @@ def shared_asset(file: Survey, others: Sequence[Survey], keys: Sequence[str]) ->
     return next(alike, None)
 
 
-def _candidates(file: Survey, keys: Sequence[str]) -> Iterator[Column]:
+def _candidates(file: Survey, keys: Sequence[str]) -> Iterator[SurveyedColumn]:
     if named := named_key(file, keys):
         yield named
         return
@@ -74,11 +76,11 @@ def _candidates(file: Survey, keys: Sequence[str]) -> Iterator[Column]:
             yield column
 
 
-def _labels(column: Column) -> frozenset[str]:
+def _labels(column: SurveyedColumn) -> frozenset[str]:
     return frozenset(map(label_key, column.labels[1]))
 
 
-def _score(key: Column, column: Column, share: float, register: Survey) -> float:
+def _score(key: SurveyedColumn, column: SurveyedColumn, share: float, register: Survey) -> float:
     """Above 1 if more speaks for it than that small numbers meet by chance."""
     own = [word.removesuffix("s") for word in words_of(register.stem) if len(word) > 2]
     is_alike = name_key(key.name) == name_key(column.name)
@@ -94,7 +96,7 @@ def _score(key: Column, column: Column, share: float, register: Survey) -> float
     )
 
 
-def _density(key: Column, column: Column) -> float:
+def _density(key: SurveyedColumn, column: SurveyedColumn) -> float:
     """The chance that a whole number in the column's range is one of the keys; 0 for names."""
     if np.isnan(column.numbers).mean() > 0.5 or np.isnan(key.numbers).all():
         return 0

@@ -12,9 +12,9 @@ from msbnlang.model.spelling import spell_name
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import YES_AND_NO
 from msbnlang.records.discovery import Content
-from msbnlang.records.starter.draft import Draft, Plan
+from msbnlang.records.starter.draft import Draft, Starter
 from msbnlang.records.starter.failure import Failure, failed_state
-from msbnlang.records.starter.survey import Column, Survey, asset_column
+from msbnlang.records.starter.survey import Survey, SurveyedColumn, asset_column
 from msbnlang.records.starter.writing import comment
 
 _LIFE = r"(hours|hrs|life|lifetime|time|ttf|cycles|age|days|months|years|km|miles|mileage)\b"
@@ -24,7 +24,7 @@ _MOST_COLUMNS = 12
 """A table with more is likelier a log of conditions, one of which is a running time."""
 
 
-def life_steps(file: Survey, failure: Failure | None) -> Plan | None:
+def life_steps(file: Survey, failure: Failure | None) -> Starter | None:
     """None unless the file plainly holds lives."""
     lives = [column for column in file.columns if _holds_lives(column)]
     endings = [c for c in file.columns if len(c.profile.states) == 2 and c.is_called(_ENDING)]
@@ -69,15 +69,15 @@ def life_steps(file: Survey, failure: Failure | None) -> Plan | None:
         f"steps = {max(int(longest / every.length), 1)}\n}}",
         "emit new as html, csv, json\nemit fitted as svg, json",
     ]
-    return Plan([draft], steps, {"Age": Variable("Age", (), measured=True)})
+    return Starter([draft], steps, {"Age": Variable("Age", (), measured=True)})
 
 
-def _holds_lives(column: Column) -> bool:
+def _holds_lives(column: SurveyedColumn) -> bool:
     is_number = np.mean(column.numbers >= 0) > 0.9 and len(column.counts) > 2
     return bool(is_number) and column.is_called(_LIFE) and not column.is_called("per|of day")
 
 
-def _failed_state(ending: Column, failure: Failure | None) -> str:
+def _failed_state(ending: SurveyedColumn, failure: Failure | None) -> str:
     variable = Variable(ending.name, ending.profile.states)
     if failure and failure.value:
         return failure.state_of(variable)

@@ -17,7 +17,7 @@ from msbnlang.model.table import MISSING
 from msbnlang.records.discovery import Content
 from msbnlang.records.starter.draft import Draft
 from msbnlang.records.starter.failure import FAILING
-from msbnlang.records.starter.survey import INSTALLED, Column, Survey, words_of
+from msbnlang.records.starter.survey import INSTALLED, Survey, SurveyedColumn, words_of
 
 _CHANGING = (
     rf"{FAILING}|condition|score|critical|risk|status|priority|health|rank|likelihood|pof$|rul$"
@@ -31,7 +31,7 @@ _TOO_GOOD = 0.95
 """An area under the ROC curve that no cause reaches alone."""
 
 
-def installed_column(register: Survey) -> Column | None:
+def installed_column(register: Survey) -> SurveyedColumn | None:
     """The column called so, or else a register's only column of dates."""
     dated = [c for c in register.columns if c.filled_share > 0.5 and _holds_dates(c)]
     named = [c for c in dated if c.is_called(f"{INSTALLED}|start|since")]
@@ -41,7 +41,7 @@ def installed_column(register: Survey) -> Column | None:
     return max(named or unnamed[: len(unnamed) == 1], key=lambda c: c.filled_share, default=None)
 
 
-def _holds_dates(column: Column) -> bool:
+def _holds_dates(column: SurveyedColumn) -> bool:
     if column.content is Content.DATES:
         return True
     years = column.numbers[~np.isnan(column.numbers)]
@@ -49,7 +49,7 @@ def _holds_dates(column: Column) -> bool:
     return bool(are_years) and column.is_called(f"{INSTALLED}|year")
 
 
-def keep_lasting(draft: Draft, key: Column, failed: Sequence[Sequence[str]]) -> None:
+def keep_lasting(draft: Draft, key: SurveyedColumn, failed: Sequence[Sequence[str]]) -> None:
     """Leave out the variables that may postdate a failure, or that could teach nothing.
 
     `failed` has, for each thing that may count as a failure, the asset of each one.
@@ -71,19 +71,19 @@ def keep_lasting(draft: Draft, key: Column, failed: Sequence[Sequence[str]]) -> 
             draft.leave_out(column.name, "it mirrors the failures, so it may be made from them")
 
 
-def _subject(column: Column) -> list[str]:
+def _subject(column: SurveyedColumn) -> list[str]:
     """`LINED_DATE` says that `LINED` and `LINED_MATERIAL` came about at some time."""
     words = [word for word in words_of(column.name) if word not in ("date", "on", "at", "year")]
     return [] if column.is_called(INSTALLED) else words
 
 
-def _failures_of(key: Column, failed: Sequence[str]) -> NDArray[np.intp]:
+def _failures_of(key: SurveyedColumn, failed: Sequence[str]) -> NDArray[np.intp]:
     """How many each row of the register has had."""
     counts = Counter(map(label_key, failed))
     return np.array([*(counts.get(label_key(a), 0) for a in key.labels[1]), 0]).take(key.labels[0])
 
 
-def _mirrors(column: Column, counts: NDArray[np.intp]) -> bool:
+def _mirrors(column: SurveyedColumn, counts: NDArray[np.intp]) -> bool:
     failed, codes = counts > 0, column.labels[0] - MISSING
     if column.content is Content.STATES:
         scores = (np.bincount(codes, failed) / np.maximum(np.bincount(codes), 1))[codes]

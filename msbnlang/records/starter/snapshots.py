@@ -10,14 +10,14 @@ import numpy as np
 from msbnlang.diagnostics import refuse
 from msbnlang.model.spelling import spell_name
 from msbnlang.records.discovery import Content
-from msbnlang.records.starter.draft import Draft, Plan
+from msbnlang.records.starter.draft import Draft, Starter
 from msbnlang.records.starter.failure import FAILING, Failure, failed_state
 from msbnlang.records.starter.joining import named_key
-from msbnlang.records.starter.survey import Column, Survey, asset_column, is_called
+from msbnlang.records.starter.survey import Survey, SurveyedColumn, asset_column, is_called
 from msbnlang.records.starter.writing import comment, event
 
 
-def snapshot_steps(file: Survey, failure: Failure | None, keys: Sequence[str]) -> Plan:
+def snapshot_steps(file: Survey, failure: Failure | None, keys: Sequence[str]) -> Starter:
     draft, time = Draft.of("log", file), file.time
     if time and (fault := time.time_fault()):
         [diagnostic, *_] = fault.diagnostics
@@ -52,10 +52,10 @@ def snapshot_steps(file: Survey, failure: Failure | None, keys: Sequence[str]) -
             *lines,
         )
     steps = [knowledge, "learn fitted { data = log }", ending, "emit fitted as svg, html, json"]
-    return Plan([draft], steps)
+    return Starter([draft], steps)
 
 
-def _asset(file: Survey, failure: Failure | None) -> Column | None:
+def _asset(file: Survey, failure: Failure | None) -> SurveyedColumn | None:
     """It must tell apart the rows of one time, or have too many values for a variable."""
     asset = asset_column(file)
     if asset is None or (failure and file.find(failure.name) is asset):
@@ -63,7 +63,7 @@ def _asset(file: Survey, failure: Failure | None) -> Column | None:
     return asset if asset.content is Content.IDENTIFIERS or _splits(file, asset) else None
 
 
-def _splits(file: Survey, asset: Column) -> bool:
+def _splits(file: Survey, asset: SurveyedColumn) -> bool:
     if file.time is None or file.time.counts.mean() < 1.5:
         return False
     pairs = file.time.labels[0].astype(np.int64) * (len(asset.counts) + 1) + asset.labels[0]

@@ -43,7 +43,7 @@ _VALUES = ("value", "val", "reading", "measurement", "result")
 
 
 @dataclass(eq=False)
-class Column:
+class SurveyedColumn:
     sheet: Sheet
     at: int
 
@@ -122,7 +122,7 @@ class Survey:
     """As it was opened."""
     options: Options
     """What it takes to open it."""
-    columns: list[Column]
+    columns: list[SurveyedColumn]
 
     def __len__(self) -> int:
         return len(self.columns[0].sheet.rows)
@@ -135,11 +135,11 @@ class Survey:
     def stem(self) -> str:
         return Path(self.path.name.removesuffix(".gz")).stem
 
-    def find(self, header: str) -> Column | None:
+    def find(self, header: str) -> SurveyedColumn | None:
         return next((c for c in self.columns if name_key(c.name) == name_key(header)), None)
 
     @cached_property
-    def time(self) -> Column | None:
+    def time(self) -> SurveyedColumn | None:
         """The column that says when each row happened, if one plainly does."""
         timed = [column for column in self.columns if _tells_when(column)]
         return max(
@@ -153,7 +153,7 @@ class Survey:
         )
 
 
-def _tells_when(column: Column) -> bool:
+def _tells_when(column: SurveyedColumn) -> bool:
     if column.is_called(f"{INSTALLED}|last|next|updated|modified|exported|expir|birth"):
         return False
     if column.content is not Content.DATES:
@@ -188,8 +188,8 @@ def survey(path: Path, encoding: str, header: Sequence[str]) -> Survey:
     return _unstacked(Survey(path, whole, options, _columns(sheet)))
 
 
-def _columns(sheet: Sheet) -> list[Column]:
-    return [Column(sheet, at) for at in range(len(sheet.headers)) if is_used(sheet, at)]
+def _columns(sheet: Sheet) -> list[SurveyedColumn]:
+    return [SurveyedColumn(sheet, at) for at in range(len(sheet.headers)) if is_used(sheet, at)]
 
 
 def _opened(path: Path, options: Options) -> tuple[Sheet, Options]:
@@ -224,7 +224,7 @@ ASSET = (
 )
 
 
-def asset_column(file: Survey) -> Column | None:
+def asset_column(file: Survey) -> SurveyedColumn | None:
     """In a table with a time: the column of labels that says which asset each row is about."""
     named = (
         column
@@ -239,7 +239,7 @@ def asset_column(file: Survey) -> Column | None:
     return max(filter(_holds_labels, repeated), key=lambda c: len(c.counts), default=None)
 
 
-def _holds_labels(column: Column) -> bool:
+def _holds_labels(column: SurveyedColumn) -> bool:
     """As against the states or the readings of something, such as `Pump: on, off`."""
     if column.content is Content.MEASUREMENTS:
         return bool((column.numbers % 1 == 0).all())

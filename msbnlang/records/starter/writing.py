@@ -16,10 +16,10 @@ from msbnlang.model.spelling import quote, spell_name, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.records.discovery import declaration
 from msbnlang.records.reading import table_of
-from msbnlang.records.starter.draft import Draft, Plan
+from msbnlang.records.starter.draft import Draft, Starter
 
 
-def spec_text(plan: Plan, spec_path: Path) -> str:
+def spec_text(plan: Starter, spec_path: Path) -> str:
     variables = plan.made | {n: v for draft in plan.drafts for n, v in draft.variables.items()}
     twins = set().union(*(draft.with_twins for draft in plan.drafts))
     read = [variable for name, variable in variables.items() if name not in plan.made]
