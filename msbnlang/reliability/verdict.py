@@ -107,7 +107,7 @@ def _certainty(main: Driver, result: Assessment, network: Network) -> str:
         if surely_matters and main.rank_stability >= _FIRM and main is result.drivers[0]:
             text += " Its lead is firm."
         elif rivals and rivals[0].fussell_vesely > 0:
-            text += f" {rivals[0].label} could matter as much."
+            text += f" {_named(rivals[0])} could matter as much."
     if main.e_value and math.isfinite(main.e_value):
         text += (
             " A common cause that is not in the log could explain it away, if it made both this"
