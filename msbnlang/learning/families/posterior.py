@@ -10,25 +10,31 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.compiled import kernel
+from msbnlang.learning.arrays import Floats, Ints
 from msbnlang.learning.families.terms import SPREAD, Term
 from msbnlang.model.network import GateKind
 
+BASE_SPREAD = 5.0
 _FREEDOM = 3.0
-_BASE_SPREAD = 5.0
 _MOST_STEPS = 40
 _TOLERANCE = 0.02
 """In natural logs: what a further step must promise."""
 _LONGEST_STEP = 2.5
-_LEAST_CHANCE = 1e-300
+_SURE = 300.0
 
 
-def sigmoid(log_odds: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
+class Design(NamedTuple):
+    """Each row picks one effect for each term, and adds them up."""
+
+    picks: Ints
+    """(rows, 1 + terms). The first pick is left for the threshold."""
+    basis: Floats
+    """(effects, coefficients)"""
 
 
 class Logistic:
@@ -39,31 +45,32 @@ class Logistic:
 
     kind: ClassVar[GateKind] = "logistic"
 
-    def __init__(self, design: Floats, counts: Floats) -> None:
+    def __init__(self, design: Design, counts: Floats) -> None:
         self._own = own = counts.shape[1] - 1
-        self._between = counts.sum(axis=0)[1:-1]
-        passed, trials = counts[:, 1:].ravel(), (counts[:, 1:] + counts[:, :-1]).ravel()
-        used = np.flatnonzero(trials)
-        self._passed, self._trials = passed[used], trials[used]
-        self._design = np.hstack([np.eye(own)[used % own] * _BASE_SPREAD, design[used // own]])
-        self._gaps = -np.diff(np.eye(own), axis=0) * _BASE_SPREAD
+        self._picks, self._basis = design
+        self._on, self._off = counts[:, 1:].ravel(), counts[:, :-1].ravel()
+        if own > 1:
+            used = np.flatnonzero(self._on + self._off)
+            self._on, self._off = self._on[used], self._off[used]
+            self._picks = self._picks[used // own]
+            self._picks[:, 0] = used % own
+            # Half a record in each inner state keeps the thresholds apart.
+            self._between = counts.sum(axis=0)[1:-1] + 0.5
+            self._gaps = -np.diff(np.eye(own), axis=0) * BASE_SPREAD
 
     @staticmethod
     def start(totals: Floats) -> Floats:
         past = (totals + 0.5)[::-1].cumsum()[::-1]
-        return np.asarray(np.log(past[1:] / (past[0] - past[1:])) / _BASE_SPREAD)
+        return np.asarray(np.log(past[1:] / (past[0] - past[1:])) / BASE_SPREAD)
 
     def expand(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
         """The log-likelihood, its gradient, and its curvature."""
-        log_odds = self._design @ coefficients
-        chance = sigmoid(log_odds)
-        expected = self._trials * chance
-        value = self._passed @ log_odds - self._trials @ np.logaddexp(0, log_odds)
-        gradient = (self._passed - expected) @ self._design
-        curvature = (self._design.T * (expected - expected * chance)) @ self._design
+        effects = self._basis @ coefficients
+        value, gradient, curvature = _expanded(
+            self._picks, self._on, self._off, effects, self._basis, is_hazard=False
+        )
         if (own := self._own) > 1:
-            # Half a record in each inner state keeps the thresholds apart.
-            gaps, between = self._gaps @ coefficients[:own], self._between + 0.5
+            gaps, between = self._gaps @ coefficients[:own], self._between
             slope = 1 / np.expm1(gaps)
             value += between @ np.log(-np.expm1(-gaps))
             gradient[:own] += (between * slope) @ self._gaps
@@ -72,7 +79,7 @@ class Logistic:
 
     def reach(self, coefficients: Floats, step: Floats) -> float:
         """How much of a step can be trusted."""
-        reach = _LONGEST_STEP / max(np.abs(self._design @ step).max(), _LONGEST_STEP)
+        reach = _LONGEST_STEP / max(np.abs(self._basis @ step).max(), _LONGEST_STEP)
         if (own := self._own) > 1:
             closing = -(self._gaps @ step[:own]) / (self._gaps @ coefficients[:own])
             reach = min(reach, 0.7 / max(closing.max(), 0.7))
@@ -80,7 +87,7 @@ class Logistic:
 
     @staticmethod
     def thresholds(coefficients: Floats) -> Floats:
-        return coefficients * _BASE_SPREAD
+        return coefficients * BASE_SPREAD
 
     @staticmethod
     def effects(term: Term, coefficients: Floats) -> Floats:
@@ -88,7 +95,7 @@ class Logistic:
 
     @staticmethod
     def chance(total: Floats) -> Floats:
-        return sigmoid(total)
+        return np.asarray(0.5 + 0.5 * np.tanh(0.5 * total))
 
 
 class NoisyOr:
@@ -98,34 +105,27 @@ class NoisyOr:
     USUAL: ClassVar[float] = math.log(0.4)
     """The log hazard of a cause, before any records."""
 
-    def __init__(self, design: Floats, counts: Floats) -> None:
-        self._design = np.hstack([np.ones((len(design), 1)), design / SPREAD])
-        self._off, self._on = counts.T
-        self._spreads = np.full(self._design.shape[1], SPREAD)
-        self._spreads[0] = _BASE_SPREAD
+    def __init__(self, design: Design, counts: Floats) -> None:
+        self._picks, self._basis = design
+        self._off, self._on = counts.T.copy()
+        self._spreads = self._basis.max(axis=0)
 
     @classmethod
     def start(cls, totals: Floats) -> Floats:
-        return np.asarray(
-            (np.log((totals[1:] + 0.5) / (totals.sum() + 1) / 2) - cls.USUAL) / _BASE_SPREAD
-        )
+        half = (totals[1:] + 0.5) / (totals.sum() + 1) / 2
+        return np.asarray((np.log(half) - cls.USUAL) / BASE_SPREAD)
 
     def expand(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
-        hazards = np.exp(self.USUAL + self._spreads * coefficients)
-        total = self._design @ hazards
-        chance = np.maximum(-np.expm1(-total), _LEAST_CHANCE)
-        odds_against, slopes = np.exp(-total) / chance, self._design * (hazards * self._spreads)
-        value = self._on @ np.log(chance) - self._off @ total
-        gradient = (self._on * odds_against - self._off) @ slopes
-        curvature = (slopes.T * ((self._on + self._off) * odds_against)) @ slopes
-        return float(value), gradient, curvature
+        slopes = self._basis * np.exp(self.USUAL + self._spreads * coefficients)
+        effects = slopes @ (1 / self._spreads)
+        return _expanded(self._picks, self._on, self._off, effects, slopes, is_hazard=True)
 
     def reach(self, coefficients: Floats, step: Floats) -> float:
         return float(1 / max(np.abs(self._spreads * step).max(), 1))
 
     @classmethod
     def thresholds(cls, coefficients: Floats) -> Floats:
-        return np.exp(cls.USUAL + coefficients * _BASE_SPREAD)
+        return np.exp(cls.USUAL + coefficients * BASE_SPREAD)
 
     @classmethod
     def effects(cls, term: Term, coefficients: Floats) -> Floats:
@@ -134,6 +134,50 @@ class NoisyOr:
     @staticmethod
     def chance(total: Floats) -> Floats:
         return -np.expm1(-total)
+
+
+def _expanded(
+    picks: Ints, on: Floats, off: Floats, effects: Floats, slopes: Floats, is_hazard: bool
+) -> tuple[float, Floats, Floats]:
+    """`slopes` are those of the effects in the coefficients."""
+    gradient, half = np.zeros(len(effects)), np.zeros((len(effects), len(effects)))
+    value = _accumulate(picks, on, off, effects, is_hazard, gradient, half)
+    half = slopes.T @ half @ slopes
+    return value, gradient @ slopes, half + half.T
+
+
+@kernel
+def _accumulate(
+    picks: Ints,
+    on: Floats,
+    off: Floats,
+    effects: Floats,
+    is_hazard: bool,
+    gradient: Floats,
+    half: Floats,
+) -> float:
+    """The log-likelihood, and in the effects its gradient and half of Fisher's information."""
+    value = 0.0
+    for row in range(len(picks)):
+        total, trials = 0.0, on[row] + off[row]
+        for place in range(picks.shape[1]):
+            total += effects[np.uint64(picks[row, place])]
+        if is_hazard:
+            odds = math.expm1(min(total, _SURE))
+            value -= on[row] * math.log1p(1 / odds) + off[row] * total
+            slope, weight = on[row] / odds - off[row], trials / odds
+        else:
+            odds = math.exp(min(total, _SURE))
+            chance = odds / (1 + odds)
+            value += on[row] * min(total, _SURE) - trials * math.log(1 + odds)
+            slope, weight = on[row] - trials * chance, trials * chance / (1 + odds)
+        for place in range(picks.shape[1]):
+            pick = np.uint64(picks[row, place])
+            gradient[pick] += slope
+            half[pick, pick] += weight / 2
+            for other in range(place):
+                half[np.uint64(picks[row, other]), pick] += weight
+    return value
 
 
 Link = type[Logistic] | type[NoisyOr]
@@ -165,6 +209,20 @@ class Posterior:
         """The coefficients that belong to no term."""
         return self.mean[: self.places[self.terms[0]].start] if self.terms else self.mean
 
+    def worth_as(self, term: Term, other: Term) -> float:
+        """Roughly, the log Bayes factor for another term on the same parents in this one's place.
+
+        This term's basis must be able to express the other's, but for a constant.
+        """
+        place, prior = self.places[term], self.precisions[self.terms.index(term)]
+        precision = np.linalg.inv(self.covariance[place, place])
+        mapping = term.inverse @ other.basis
+        slope = self.mean[place] @ precision @ mapping
+        curvature = mapping.T @ precision @ mapping - prior * mapping.T @ mapping
+        curvature += np.eye(len(slope))
+        distance = slope @ np.linalg.solve(curvature, slope)
+        return float(distance - np.linalg.slogdet(curvature)[1]) / 2
+
     def worth(self, term: Term) -> float:
         """Roughly, the log Bayes factor for a term, by Savage and Dickey's ratio."""
         place = self.places[term]
@@ -177,7 +235,7 @@ class Posterior:
 
 
 def posterior(
-    link: Link, terms: Sequence[Term], design: Floats, counts: Floats, near: Posterior | None
+    link: Link, terms: Sequence[Term], design: Design, counts: Floats, near: Posterior | None
 ) -> Posterior:
     """`counts` is (rows of the design, the child's states). The steps start from `near`."""
     likelihood = link(design, counts)

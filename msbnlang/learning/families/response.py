@@ -11,7 +11,7 @@ import numpy as np
 
 from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.families import Regression
-from msbnlang.learning.families.posterior import Link, Posterior, posterior
+from msbnlang.learning.families.posterior import BASE_SPREAD, Design, Link, Posterior, posterior
 from msbnlang.learning.families.screening import block_gain, totals
 from msbnlang.learning.families.terms import Term, context_terms
 from msbnlang.model.gates import on_state
@@ -57,9 +57,6 @@ class Response:
         weights, columns = self.regression.weights, self.regression.columns
         return weights if self.onset is None else weights * (columns[self.onset] != self.on)
 
-    def is_conditional(self, term: Term) -> bool:
-        return self.onset is not None and term.parents != (self.onset,)
-
     def tally(self, parents: Sequence[int]) -> tuple[Ints, Floats]:
         """The configurations seen, as (parents, them), and their counts, as (them, levels)."""
         weights, levels = self.regression.weights, len(self.variable.states)
@@ -80,8 +77,19 @@ class Response:
             parents.append(self.onset)
         codes, counts = self.tally(parents)
         columns = dict(zip(parents, codes, strict=True))
-        blocks = [self._values(term, term.basis, columns) for term in terms]
-        return posterior(link, terms, np.hstack([counts[:, :0], *blocks]), counts, near)
+        own, bases = counts.shape[1] - 1, [term.basis for term in terms]
+        # The last effect stays 0, for the rows in which a term does not count.
+        basis = np.zeros((own + sum(map(len, bases)) + 1, own + sum(b.shape[1] for b in bases)))
+        basis[range(own), range(own)] = BASE_SPREAD
+        picks, row, column = np.zeros((len(counts), 1 + len(terms)), np.int64), own, own
+        for place, term in enumerate(terms, 1):
+            picks[:, place] = row + self._places(term.parents, columns)
+            if self.onset is not None and term.parents != (self.onset,):
+                picks[columns[self.onset] == self.on, place] = len(basis) - 1
+            height, width = term.basis.shape
+            basis[row : row + height, column : column + width] = term.basis
+            row, column = row + height, column + width
+        return posterior(link, terms, Design(picks, basis), counts, near)
 
     def residuals(self, fitted: Posterior) -> tuple[Floats, Floats]:
         """Of each row: the slope of the log-likelihood in the log odds, and its curvature."""
@@ -122,12 +130,6 @@ class Response:
         sums = totals(column, slopes, states), totals(column, curvatures, states)
         terms = context_terms(parent, self.regression.variables[parent].context, states)
         return max(((block_gain(t.basis, *sums), t) for t in terms), key=lambda pair: pair[0])
-
-    def _values(self, term: Term, values: Floats, columns: dict[int, Ints]) -> Floats:
-        found = values[self._places(term.parents, columns)]
-        if self.onset is not None and self.is_conditional(term):
-            found[columns[self.onset] == self.on] = 0
-        return found
 
     def _places(self, parents: Sequence[int], columns: Codes | dict[int, Ints]) -> Ints:
         """Of each row, in a table over these parents."""

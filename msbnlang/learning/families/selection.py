@@ -111,8 +111,7 @@ class Selection:
             (parent,), masks = term.parents, self.candidates.masks(term.parents[0])
             effects = term.basis @ model.posterior.mean[place]
             masks = np.vstack([masks, 1 - masks])
-            contrasts = masks @ (effects - effects.mean()) / masks.std(axis=1)
-            terms.append(self.candidates.switch(parent, masks[contrasts.argmax()]))
+            terms.append(self.candidates.switch(parent, masks[_contrasts(masks, effects).argmax()]))
         return self.fit(NoisyOr, list(dict.fromkeys(terms))) if terms else None
 
     def prospects(self, model: Model) -> tuple[Floats, Floats]:
@@ -165,10 +164,9 @@ class Selection:
             return
         for parent in self._promising(model, barred):
             yield legal([*model.terms, term] for term in self.shapes(model, parent))
-        for parent in self._reshapable(model):
-            rest = [term for term in model.terms if term.parents != (parent,)]
-            base = self.fit(model.link, rest, model)
-            yield legal([*rest, term] for term in self.shapes(base, parent))
+        for term in model.terms:
+            rest = [other for other in model.terms if other != term]
+            yield legal([*rest, other] for other in self._other_shapes(model, term))
         if pairs and model.link is Logistic:
             for term in self._pairs(model, barred):
                 alone = [other for other in model.terms if not {*other.parents} <= {*term.parents}]
@@ -215,10 +213,20 @@ class Selection:
         order = np.argsort(-gains, kind="stable")[:_TRIED_AT_ONCE]
         return list(others[order[gains[order] > -_MARGIN]].tolist())
 
-    def _reshapable(self, model: Model) -> list[int]:
-        singles = (term.parents[0] for term in model.terms if len(term.parents) == 1)
-        others = self.candidates.others
-        return [at for at in singles if at in others and self.candidates.states(at) > 2]
+    def _other_shapes(self, model: Model, term: Term) -> list[Term]:
+        """Those that might serve a parent of many states better."""
+        candidates, (parent, *paired) = self.candidates, term.parents
+        if paired or parent not in candidates.others or candidates.states(parent) < 3:
+            return []
+        if term.basis.shape[1] == 1:
+            rest = self.fit(model.link, [other for other in model.terms if other != term], model)
+            return self.shapes(rest, parent)
+        fitted, masks = model.posterior, candidates.masks(parent)
+        effects = term.basis @ fitted.mean[fitted.places[term]]
+        switch = candidates.switch(parent, masks[np.abs(_contrasts(masks, effects)).argmax()])
+        needed = fitted.worth(term) - term.cost - _MARGIN
+        others = (other for other in (switch, *candidates.blocks(parent)) if other != term)
+        return [other for other in others if fitted.worth_as(term, other) - other.cost > needed]
 
     def _pairs(self, model: Model, barred: Collection[int]) -> Iterator[Term]:
         candidates = self.candidates
@@ -230,3 +238,8 @@ class Selection:
             terms = [term for term in candidates.pairs(first, second) if term not in model.terms]
             gains = [self.response.promise(term, slopes, curvatures) for term in terms]
             yield from (terms[at] for at in np.argsort(gains)[::-1][:2])
+
+
+def _contrasts(masks: Floats, effects: Floats) -> Floats:
+    """How well each mask picks out the higher effects."""
+    return np.asarray(masks @ (effects - effects.mean()) / masks.std(axis=1))

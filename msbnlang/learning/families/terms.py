@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -27,6 +27,11 @@ class Term:
     basis: Floats = field(compare=False)
     cost: float = field(compare=False, default=0.0)
     """Less the log prior of this shape among those that were tried."""
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """From effects to the coefficients that give them, but for a constant."""
+        return np.asarray(np.linalg.pinv(self.basis - self.basis.mean(axis=0)), np.float64)
 
 
 @cache
