@@ -27,6 +27,10 @@ def with_families(structure: Structure, random: Random) -> Structure:
     if data.prior_rows and domain.tables:
         is_open[list(domain.standing_tables(data.layout(structure.graph)))] = False
     children = sorted(is_open.nonzero()[0].tolist(), key=lambda child: child not in data.failure)
+    if data.rows.resampled:
+        # One round will do, and only the context is reason to look beyond the failure.
+        wanted = [child for child in children if child in data.failure or domain.contexts.any()]
+        return _revised(structure, wanted)
     chosen = _revised(structure, children)
     held = [child for child in children if child in chosen.statistics.task.data.compact]
     is_same = parent_lists(chosen.graph) == parent_lists(structure.graph)
