@@ -170,9 +170,9 @@ def averaged_table(counts, own):
         return others / others.sum(axis=-1, keepdims=True)
 
     parents, roots = set(range(counts.ndim - 1)), own**0.5 / (own**0.5).sum()
-    kindred = np.mean([pooled(tuple(parents - {axis}), roots) for axis in parents], axis=0)
-    centres = [own, np.full(len(own), 1 / len(own)), kindred]
-    centres += [pooled(axis, kindred) for axis in parents if len(parents) > 1]
+    marginal = np.mean([pooled(tuple(parents - {axis}), roots) for axis in parents], axis=0)
+    centres = [own, np.full(len(own), 1 / len(own)), marginal]
+    centres += [pooled(axis, marginal) for axis in parents if len(parents) > 1]
     rows = counts.reshape(-1, len(own))
     totals, tables, weights = rows.sum(axis=1, keepdims=True), [], []
     for centre, strength in product(centres, np.geomspace(1 / 8, 64, 7)):
@@ -180,7 +180,9 @@ def averaged_table(counts, own):
         fit = sum(map(chance_of_the_sequence, rows[:, None], priors))
         weights.append(math.exp(fit - 0.2 * math.log(strength) ** 2))
         tables.append((rows + priors) / (totals + strength))
-    return np.where(totals > 0, np.average(tables, axis=0, weights=weights), own)
+    naive = own * math.prod(pooled(tuple(parents - {axis}), own) / own for axis in parents)
+    naive = (naive / naive.sum(axis=-1, keepdims=True)).reshape(rows.shape)
+    return np.where(totals > 0, np.average(tables, axis=0, weights=weights), naive)
 
 
 @given(SEEDS)

@@ -13,7 +13,7 @@ from msbnlang.model.gates import with_gate
 from msbnlang.model.graph import find_cycle
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
-from tests.learning.support import flag, records, structure
+from tests.learning.support import flag, records
 
 ERROR = 0.02
 
@@ -100,7 +100,13 @@ def test_a_table_that_fits_better_stays():
 
 
 def test_a_row_with_no_records_leans_on_the_family():
-    log = records(["A", "B", "Trip"], {"000": 490, "001": 10, "011": 20, "101": 20})
-    network = structure(log.variables, [("B", "Trip"), ("A", "Trip")])
-    assert fit(network, log).nodes["Trip"].table[3, 1] > 0.99
-    assert fit(network, log, smoothing=1).nodes["Trip"].table[3, 1] < 0.1
+    log = records(
+        ["A", "B", "Trip"], {"000": 490, "001": 10, "010": 12, "011": 8, "100": 12, "101": 8}
+    )
+    settings = {
+        "constraints": Constraints((("A", "Trip"), ("B", "Trip"))),
+        "failure": {"Trip": "yes"},
+    }
+    node = learn(log, **settings).nodes["Trip"]
+    assert not node.gate
+    assert node.table[3, 1] == pytest.approx(1 - (1 - ERROR) * ERROR**2)

@@ -171,3 +171,14 @@ def test_smoothing_loses_no_failures(smoothing):
 def test_fitting_a_learned_network_keeps_the_doubts_about_its_arcs():
     [arc] = fit(learn(WEAR), WEAR).learning.arcs
     assert not arc.direction_settled
+
+
+@pytest.mark.parametrize("faults", [2, 3, 5])
+def test_faults_never_seen_together_look_no_safer_than_one(faults):
+    names = [f"F{number}" for number in range(faults)]
+    alone = ["0" * at + "1" + "0" * (faults - at - 1) for at in range(faults)]
+    rows = {f"{row}{trip}": 12 - 6 * trip for row in alone for trip in (0, 1)}
+    log = records([*names, "Trip"], {"0" * faults + "0": 490, "0" * faults + "1": 10, **rows})
+    node = fit(structure(log.variables, [(name, "Trip") for name in names]), log).nodes["Trip"]
+    together = node.support == 0
+    assert node.table[together, 1].min() > node.table[~together, 1].max()

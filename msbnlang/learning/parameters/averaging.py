@@ -7,6 +7,9 @@ A prior draws every row toward a centre, with the strength of so many records. T
 - what the other rows show that share one parent's state, averaged over the parents;
 - for each parent, what the rows show that differ in that parent alone, as if it did not matter;
 - a compact family fitted to the same counts, if there is one.
+
+A row with no records is that family's or, without one, has its parents' separate effects
+multiplied as in naive Bayes: so two faults together look no safer than one.
 """
 
 from __future__ import annotations
@@ -27,15 +30,16 @@ _LOG_BELIEFS = -0.2 * np.log(_STRENGTHS) ** 2
 """Before any counts, a strength near 1 is likeliest."""
 _NEGLIGIBLE = 7.0
 _POOL_STRENGTH = 2.0
-_OWN, _EVEN, _KINDRED, _WITHOUT_FIRST = range(4)
+_OWN, _EVEN, _MARGINAL, _WITHOUT_FIRST = range(4)
 
 
 class Scratch(NamedTuple):
     totals: Floats
-    """Of each row. The next three have a number for each cell."""
+    """Of each row. The next four have a number for each cell."""
     pools: Floats
     centre: Floats
-    kindred: Floats
+    marginal: Floats
+    naive: Floats
     weights: Floats
     """Of each strength."""
 
@@ -55,8 +59,10 @@ def average_tables(
     tables: Floats,
 ) -> None:
     """Overwrite the tables of the variables in `fitted`. `frequencies` is (variables, states)."""
-    totals, pools, centre, kindred = np.empty((4, layout.table_cells[list(fitted)].max(initial=0)))
-    scratch = Scratch(totals, pools, centre, kindred, np.empty(len(_STRENGTHS)))
+    totals, pools, centre, marginal, naive = np.empty(
+        (5, layout.table_cells[list(fitted)].max(initial=0))
+    )
+    scratch = Scratch(totals, pools, centre, marginal, naive, np.empty(len(_STRENGTHS)))
     none = Centre(np.empty(0), 0.0)
     for child, own in fitted.items():
         _average(layout.families, child, counts, frequencies, own or none, scratch, tables)
@@ -80,6 +86,7 @@ def _average(
         totals[row] = 0.0
         for cell in range(row * states, (row + 1) * states):
             totals[row] += counts[cell]
+            scratch.naive[cell] = own[cell - row * states]
     highest, all_weights = -math.inf, 0.0
     kinds = _WITHOUT_FIRST + (parents if parents > 1 else 0)
     for kind in range(kinds + (len(fitted.table) > 0)):
@@ -87,7 +94,7 @@ def _average(
             _find_centre(families, child, kind, counts, own, scratch)
         else:
             for cell in range(len(counts)):
-                scratch.centre[cell] = fitted.table[cell]
+                scratch.centre[cell] = scratch.naive[cell] = fitted.table[cell]
         log_prior = 0.0 if kind < kinds else fitted.log_occam_factor
         before, highest = (
             highest,
@@ -107,12 +114,13 @@ def _average(
                 chance = per_count * counts[cell] + of_centre * scratch.centre[cell]
                 table[cell] = table[cell] * rescale + chance
     for row in range(len(totals)):
-        # Whatever the prior, a row with no records is the family's, or else the variable's own.
-        seen = min(totals[row], 1.0)
-        for state in range(states):
-            cell = row * states + state
-            unseen = fitted.table[cell] if len(fitted.table) else own[state]
-            table[cell] = seen * table[cell] / all_weights + (1 - seen) * unseen
+        seen, naive = min(totals[row], 1.0), 0.0
+        for cell in range(row * states, (row + 1) * states):
+            naive += scratch.naive[cell]
+        for cell in range(row * states, (row + 1) * states):
+            table[cell] = (
+                seen * table[cell] / all_weights + (1 - seen) * scratch.naive[cell] / naive
+            )
 
 
 @inner
@@ -127,18 +135,18 @@ def _find_centre(
     for start in range(0, len(counts), states):
         for state in range(states):
             cell = start + state
-            if kind == _KINDRED:
-                scratch.kindred[cell] = math.sqrt(own[state]) / roots
+            if kind == _MARGINAL:
+                scratch.marginal[cell] = math.sqrt(own[state]) / roots
             elif kind == _WITHOUT_FIRST:
-                scratch.kindred[cell] = centre[cell]
+                scratch.marginal[cell] = centre[cell]
             centre[cell] = own[state] if kind == _OWN else 1 / states if kind == _EVEN else 0.0
-    if kind < _KINDRED:
+    if kind < _MARGINAL:
         return
     if kind >= _WITHOUT_FIRST:
         first += kind - _WITHOUT_FIRST
         end = first + 1
     for entry in range(first, end):
-        _add_pooled(families, entry, counts, states, kind, end - first, scratch)
+        _add_pooled(families, entry, counts, own, kind, end - first, scratch)
 
 
 @inner
@@ -146,17 +154,17 @@ def _add_pooled(
     families: FamilyIndex,
     entry: int,
     counts: Floats,
-    states: int,
+    own: Floats,
     kind: int,
     parts: int,
     scratch: Scratch,
 ) -> None:
     """Add one part to the centre: each row's chances by the other rows of its pool.
 
-    A pool's rows agree in the parent at `entry` if they are kindred, or else in all the others.
+    A pool's rows agree in the parent at `entry` for the marginal centre, or else in all others.
     """
     stride, values = families.strides[entry], families.states[families.members[entry]]
-    pools = scratch.pools
+    pools, states = scratch.pools, len(own)
     for cell in range(len(counts)):
         pools[cell] = 0.0
     for start in range(0, len(counts), states):
@@ -169,15 +177,17 @@ def _add_pooled(
             total += pools[pool + state] - counts[start + state]
         for state in range(states):
             others = max(pools[pool + state] - counts[start + state], 0.0)
-            smoothed = others + _POOL_STRENGTH * scratch.kindred[start + state]
+            smoothed = others + _POOL_STRENGTH * scratch.marginal[start + state]
             scratch.centre[start + state] += smoothed / total / parts
+            if kind == _MARGINAL:
+                scratch.naive[start + state] *= (others / own[state] + _POOL_STRENGTH) / total
 
 
 @inner
 def _pool_of(start: int, stride: int, values: int, kind: int) -> int:
     """The first cell of the first row that is pooled with the row at `start`."""
     offset = start // stride % values * stride
-    return offset if kind == _KINDRED else start - offset
+    return offset if kind == _MARGINAL else start - offset
 
 
 @inner

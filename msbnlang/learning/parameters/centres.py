@@ -20,6 +20,9 @@ def fitted_centre(
     if child in data.compact or own.sum(axis=1).min() >= tuning.THIN_ROW:
         return None
     [parents] = parent_lists(layout.graph[child, None])
+    is_graded = any(data.domain.variables[parent].cuts for parent in parents)
+    if not (child in data.failure or is_graded):
+        return None
     members, cells = [*parents, child], np.flatnonzero(own)
     variables = [data.domain.variables[member] for member in members]
     regression = Regression(

@@ -39,10 +39,9 @@ class TablePrior:
     def log_density(self, log_tables: Floats) -> float:
         return float((self.pseudo_counts * log_tables).sum())
 
-    def flat(self, gated: Flags) -> TablePrior:
-        """So weak that all tables but those of the `gated` are of maximum likelihood."""
-        gates = {at: table for at, table in self.gates.items() if gated[at]}
-        return TablePrior(self.layout, self.pseudo_counts * _LEAST_CHANCE, gates)
+    def flat(self) -> TablePrior:
+        """So weak that the tables are those of maximum likelihood."""
+        return replace(self, pseudo_counts=self.pseudo_counts * _LEAST_CHANCE)
 
 
 def table_prior(data: Observations, layout: TableLayout) -> TablePrior:

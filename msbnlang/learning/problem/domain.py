@@ -75,6 +75,11 @@ class Domain:
         return np.array([bool(variable.context) for variable in self.variables])
 
     @cached_property
+    def given(self) -> Flags:
+        """The context and the earlier copies, which nothing in the network causes."""
+        return self.contexts | [variable.lag > 0 for variable in self.variables]
+
+    @cached_property
     def gated(self) -> Flags:
         return self.helpers | [name in self.gates for name in self.names]
 

@@ -24,7 +24,7 @@ from msbnlang.model.beliefs import Constraints
 from msbnlang.model.graph import find_cycle
 from msbnlang.model.variable import Arc
 
-_MOST_PARENTS = 16
+_MOST_PARENTS, _MOST_CARRIED_PARENTS = 16, 2
 _MOST_CELLS = 2**20
 
 
@@ -36,7 +36,7 @@ class Rules(NamedTuple):
     """(variables, words): the subnets that hold each variable, as bits. No words if flat."""
     frozen: Flags
     """Variables whose family is given, and is not scored."""
-    most_parents: int
+    most_parents: Ints
     most_cells: int
     tie: float
     """Scores closer than this differ only by rounding."""
@@ -46,20 +46,21 @@ def search_space(problem: Problem, domain: Domain, settings: Settings) -> Search
     constraints = problem.constraints
     if settings.search == "k2":
         constraints = in_order(constraints, settings.order, problem.variables, domain.network.arcs)
-    space = SearchSpace(domain, constraints, settings.max_parents, _possible_arcs(problem, domain))
+    known = problem.table.timeline.carried if problem.table.timeline else ()
+    carried = np.array([name in known for name in domain.names])
+    possible = _possible_arcs(problem, domain, carried)
+    space = SearchSpace(domain, constraints, settings.max_parents, possible, carried)
     space.check()
     return space
 
 
-def _possible_arcs(problem: Problem, domain: Domain) -> Flags:
+def _possible_arcs(problem: Problem, domain: Domain, carried: Flags) -> Flags:
     """Nothing causes the past, the context, or what is known when a step begins.
 
     A symptom of the failure causes nothing but symptoms.
     """
     earlier = np.array([variable.lag > 0 for variable in domain.variables])
-    known = problem.table.timeline.carried if problem.table.timeline else ()
-    carried = np.array([name in known for name in domain.names])
-    possible = ~(earlier | domain.contexts)[:, None] & (carried | ~carried[:, None])
+    possible = ~domain.given[:, None] & (carried | ~carried[:, None])
     shown = {name for symptoms in problem.symptoms.values() for name in symptoms}
     is_symptom = np.array([variable.plain_name in shown for variable in domain.variables])
     possible &= is_symptom[:, None] | ~is_symptom
@@ -84,6 +85,8 @@ class SearchSpace:
     max_parents: int | None
     possible: Flags
     """The arcs that make sense. Unlike those that a constraint forbids, the rest go unreported."""
+    carried: Flags
+    """What a history knows of an asset beforehand. Its rows repeat, so it gets few parents."""
 
     def matrix(self, arcs: Iterable[Arc]) -> Flags:
         """Arcs of variables that are not being learned are left out."""
@@ -177,9 +180,11 @@ class SearchSpace:
         limits.TABLE_CELLS.enforce(cells, f"the table of `{child}`", "require fewer parents")
 
     @cached_property
-    def _most_parents(self) -> int:
-        wanted = _MOST_PARENTS if self.max_parents is None else min(self.max_parents, _MOST_PARENTS)
-        return int(self.required[~self.domain.gated].sum(axis=1).max(initial=wanted))
+    def _most_parents(self) -> Ints:
+        wanted = np.where(self.carried, _MOST_CARRIED_PARENTS, _MOST_PARENTS)
+        if self.max_parents is not None:
+            wanted = np.minimum(wanted, min(self.max_parents, _MOST_PARENTS))
+        return np.asarray(np.maximum(wanted, self.required.sum(axis=1)))
 
     @cached_property
     def _most_required_cells(self) -> int:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from msbnlang.diagnostics import counted, listing, warn
 from msbnlang.learning.parameters.em import converge
 from msbnlang.learning.parameters.observations import Observations
@@ -30,13 +32,19 @@ def account_of_fit(data: Observations, fit: Fit, method: str) -> Learning:
 
 
 def _bic(data: Observations, fit: Fit) -> float:
-    """Leu and Bui's Eq. 2, at the maximum-likelihood tables. A gate has no parameters."""
-    layout, flat, counts = fit.prior.layout, fit.prior.flat(data.domain.gated), fit.counts
+    """Leu and Bui's Eq. 2, at the maximum-likelihood tables.
+
+    A written gate has no parameters. The past and the context are given, and not scored.
+    """
+    layout, flat, counts = fit.prior.layout, fit.prior.flat(), fit.counts
     if fit.expectation and fit.expectation.exact:
         counts = converge(fit.expectation, flat, counts, fit.tolerance)
-    parameters = (layout.row_counts * (layout.states - 1))[~data.domain.gated].sum()
-    log_likelihood = (counts * flat.log_tables(counts)).sum()
-    return float(log_likelihood - parameters * math.log(data.rows.total) / 2)
+    parameters = layout.row_counts * (layout.states - 1) * ~data.domain.gated
+    for at, node in data.compact.items():
+        if node.gate and node.gate.estimate:
+            parameters[at] = len(node.gate.estimate.covariance)
+    fits = np.add.reduceat(counts * flat.log_tables(counts), layout.families.table_start[:-1])
+    return float((fits - parameters * math.log(data.rows.total) / 2)[~data.domain.given].sum())
 
 
 def _warn_of_rows(data: Observations, fit: Fit) -> None:
@@ -45,7 +53,8 @@ def _warn_of_rows(data: Observations, fit: Fit) -> None:
     if names := [domain.names[at] for at in blank.nonzero()[0]]:
         warn(f"every cell of {listing(names)} is blank", "declare it `hidden`, or leave it out")
     broken: dict[str, float] = {}
-    for at, table in fit.prior.flat(domain.gated).gates.items():
+    for at in domain.gated.nonzero()[0].tolist():
+        table = domain.tables[at]
         gate = domain.names[at].partition("\0")[0]
         broken[gate] = (
             broken.get(gate, 0) + fit.prior.layout.table(fit.counts, at)[table == 0].sum()

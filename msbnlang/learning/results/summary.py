@@ -29,9 +29,11 @@ def summary(network: Network) -> Iterator[str]:
         added, deleted, turned = len(changes.added), len(changes.deleted), len(changes.reversed)
         yield f"arcs against the start: {added} added, {deleted} deleted, {turned} reversed"
     yield from learning.notes
+    # How the variables of a register go together is not what anybody asked.
+    carried = network.timeline.carried if network.timeline else ()
     yield from _experts(learning)
-    yield from _doubts(learning)
-    yield from _tables(network, learning)
+    yield from _doubts(learning, carried)
+    yield from _tables(network, learning, carried)
 
 
 def _experts(learning: Learning) -> Iterator[str]:
@@ -41,8 +43,8 @@ def _experts(learning: Learning) -> Iterator[str]:
         yield f"expert `{expert.name}`: {kept}, about {expert.reliability:.0%} reliable"
 
 
-def _doubts(learning: Learning) -> Iterator[str]:
-    learned = [arc for arc in learning.arcs if arc.learned]
+def _doubts(learning: Learning, carried: Sequence[str]) -> Iterator[str]:
+    learned = [arc for arc in learning.arcs if arc.learned and arc.child not in carried]
     if unsettled := [arc for arc in learned if not arc.direction_settled]:
         yield f"nothing settles the direction of {_arcs(unsettled)}"
     if weak := [arc for arc in learned if arc.strength is not None and arc.strength < _WEAK]:
@@ -56,11 +58,11 @@ def _doubts(learning: Learning) -> Iterator[str]:
             yield f"the data wants {_arcs(strongest)}, which {rules} out"
 
 
-def _tables(network: Network, learning: Learning) -> Iterator[str]:
+def _tables(network: Network, learning: Learning, carried: Sequence[str]) -> Iterator[str]:
     thin = {
         name: int((node.support < _FEW_ROWS).sum())
         for name, node in network.nodes.items()
-        if node.support is not None and node.support.min() < _FEW_ROWS
+        if name not in carried and node.support is not None and node.support.min() < _FEW_ROWS
     }
     if thin:
         rows, names = counted(sum(thin.values()), "table row"), listing(thin, _MOST_NAMED)

@@ -10,7 +10,13 @@ import numpy as np
 from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags
 from msbnlang.learning.families import Estimate, Regression, best_estimate
-from msbnlang.learning.problem.layout import Graph, descendant_matrix, graph_of, parent_lists
+from msbnlang.learning.problem.layout import (
+    NO_PARENT,
+    Graph,
+    descendant_matrix,
+    graph_of,
+    parent_lists,
+)
 from msbnlang.learning.structure.hill_climbing import Climb, evaluate, hill_climb
 from msbnlang.learning.structure.scores import ILLEGAL
 from msbnlang.learning.structure.statistics import resampling_penalty
@@ -26,7 +32,11 @@ def with_families(structure: Structure, random: Random) -> Structure:
     is_open = task.allowed.any(axis=1) & ~domain.gated & ~data.rows.unseen
     if data.prior_rows and domain.tables:
         is_open[list(domain.standing_tables(data.layout(structure.graph)))] = False
-    children = sorted(is_open.nonzero()[0].tolist(), key=lambda child: child not in data.failure)
+    parent_counts = (structure.graph != NO_PARENT).sum(axis=1)
+    children = sorted(
+        is_open.nonzero()[0].tolist(),
+        key=lambda child: (child not in data.failure, -parent_counts[child]),
+    )
     if data.rows.resampled:
         # One round will do, and only the context is reason to look beyond the failure.
         wanted = [child for child in children if child in data.failure or domain.contexts.any()]
@@ -41,8 +51,16 @@ def with_families(structure: Structure, random: Random) -> Structure:
 
 
 def _revised(structure: Structure, children: list[int]) -> Structure:
-    estimates, climb = dict(structure.estimates), None
+    """Once a table has beaten its rival, those of fewer parents are taken to beat theirs.
+
+    But cuts and context call for a compact family however few the parents.
+    """
+    data = structure.statistics.task.data
+    is_plain = not any(variable.cuts or variable.context for variable in data.domain.variables)
+    estimates, climb, losses = dict(structure.estimates), None, 0
     for child in children:
+        if is_plain and losses == tuning.MOST_FAMILY_LOSSES:
+            break
         if climb is None:
             scorer = structure.statistics.scorer("bd", structure.all_votes)
             climb, below = evaluate(scorer, structure.graph), descendant_matrix(structure.graph)
@@ -54,6 +72,7 @@ def _revised(structure: Structure, children: list[int]) -> Structure:
                 adopted = _adopted(structure, structure.graph, child, estimate)
         if estimate:
             estimates[child] = estimate
+            losses += not adopted and child not in data.failure
         if adopted:
             structure, climb = adopted, None
     return replace(structure, estimates=estimates)

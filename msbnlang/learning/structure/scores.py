@@ -93,7 +93,7 @@ def _data_score(scorer: Scorer, size: int) -> float:
         for index in range(size):
             common &= rules.subnets[members[index], word]
         housed |= common != 0
-    if not housed or cells > rules.most_cells or size - 1 > rules.most_parents:
+    if not housed or cells > rules.most_cells or size - 1 > rules.most_parents[child]:
         return ILLEGAL
     scorer.effort[0] += 10 * cells + count_family(scorer.sample, scorer.counter, size, cells)
     counts, formula, own = scorer.counter.counts[:cells], scorer.formula, states[child]

@@ -117,9 +117,10 @@ def _tempered_scorer(
 ) -> Scorer:
     prior = statistics.scorer("bd", votes).prior
     scorer = statistics.tempered(stage.power).scorer_with(stage.score, prior)
-    most = max(stage.most_parents or math.inf, *map(len, parent_lists(graph)))
-    most = int(min(most, scorer.rules.most_parents))
-    return scorer._replace(rules=scorer.rules._replace(most_parents=most))
+    most = max(stage.most_parents or graph.shape[1], *map(len, parent_lists(graph)))
+    return scorer._replace(
+        rules=scorer.rules._replace(most_parents=np.minimum(scorer.rules.most_parents, most))
+    )
 
 
 def _calibrated(structure: Structure) -> Structure:

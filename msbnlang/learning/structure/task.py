@@ -41,7 +41,7 @@ class Task:
     def least_graph(self) -> Graph:
         """The required arcs alone, with room for as many parents as a variable may have."""
         parents = [row.nonzero()[0].tolist() for row in self.rules.required]
-        return graph_of(parents, self.rules.most_parents + 1)
+        return graph_of(parents, int(self.rules.most_parents.max()) + 1)
 
     @cached_property
     def allowed(self) -> Flags:
