@@ -44,14 +44,16 @@ def estimate(regression: Regression) -> Estimate | None:
         onsets = _searched(Response(regression, onset=previous), candidates)
         if onsets.best.score > selection.best.score - _CLEARLY:
             selection = onsets
-    if is_failure or selection.best.score > regression.score_to_beat:
+    if is_failure or selection.best.score > candidates.table_score:
         challenge(selection)
     best, evidence, findings = selection.best, {}, None
-    if regression.accounted and (is_failure or best.score > regression.score_to_beat):
+    if regression.accounted and (is_failure or best.score > candidates.table_score):
         evidence = evidence_of(selection)
         findings = findings_of(selection, evidence) if is_failure else None
     arc_scores = regression.arc_scores[best.parents]
-    score = best.score - float(arc_scores[np.isfinite(arc_scores)].sum())
+    score = (
+        best.score + candidates.table_surcharge - float(arc_scores[np.isfinite(arc_scores)].sum())
+    )
     return Estimate(node_of(selection.response, best.posterior), score, evidence, findings)
 
 

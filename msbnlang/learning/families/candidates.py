@@ -62,6 +62,17 @@ class Candidates:
                 costs[at] -= math.log((1 - _AT_ONCE) / problem.lags if variable.lag else _AT_ONCE)
         return costs
 
+    @cached_property
+    def table_surcharge(self) -> float:
+        """What the full table owes for the cuts and lags of its parents, which its score omits."""
+        parents = sorted(self.causes.intersection(self.regression.parents))
+        graded = sum(math.log(self.states(at) - 1) for at in parents if self.variables[at].cuts)
+        return float(self.costs[parents].sum()) + graded
+
+    @property
+    def table_score(self) -> float:
+        return self.regression.score_to_beat - self.table_surcharge
+
     def choice_cost(self, chosen: int) -> float:
         return math.log(math.comb(max(self.count, 2 * chosen), chosen))
 

@@ -26,7 +26,7 @@ def findings_of(selection: Selection, evidence: Mapping[int, float]) -> Findings
     response, candidates, best = selection.response, selection.candidates, selection.best
     regression = response.regression
     assert regression.failure is not None
-    parents = best.parents if best.score > regression.score_to_beat else regression.parents
+    parents = best.parents if best.score > candidates.table_score else regression.parents
     causes, suspects = [], dict[str, Effect]()
     for at in sorted(candidates.causes & evidence.keys(), key=lambda at: (-evidence[at], at)):
         if not (model := selection.best_logistic(having=at)):

@@ -70,7 +70,7 @@ def _evidence(selection: Selection, copies: Collection[int]) -> float:
     having, lacking = (max(side, key=lambda model: model.score) for side in sides.values())
     evidence = having.evidence - lacking.evidence
     if any(parent in copies for parent in regression.parents):
-        table = regression.score_to_beat - regression.votes[list(regression.parents)].sum()
+        table = selection.candidates.table_score - regression.votes[list(regression.parents)].sum()
         evidence = max(evidence, table - lacking.evidence)
     # Holes were filled in by the model, which they would only echo.
     echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()

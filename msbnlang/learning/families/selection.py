@@ -234,10 +234,11 @@ class Selection:
         costs[list(candidates.own_past)] = np.inf
         slopes, curvatures = self.residuals(model)
         gain, first, second = candidates.screen.best_pair(slopes, curvatures, costs)
-        if gain > 0:
+        if gain > -2 * _MARGIN:
             terms = [term for term in candidates.pairs(first, second) if term not in model.terms]
-            gains = [self.response.promise(term, slopes, curvatures) for term in terms]
-            yield from (terms[at] for at in np.argsort(gains)[::-1][:2])
+            needed = costs[[first[0], second[0]]].sum() - _MARGIN
+            gains = [self.response.promise(term, slopes, curvatures) - term.cost for term in terms]
+            yield from (terms[at] for at in np.argsort(gains)[::-1][:2] if gains[at] > needed)
 
 
 def _contrasts(masks: Floats, effects: Floats) -> Floats:
