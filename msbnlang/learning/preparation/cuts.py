@@ -15,6 +15,7 @@ import numpy as np
 
 from msbnlang.diagnostics import listing
 from msbnlang.learning.preparation.evidence import (
+    MOST_STATES,
     Codes,
     Floats,
     Rows,
@@ -223,7 +224,8 @@ class _Cutter:
 
     @cached_property
     def _neighbours(self) -> Mapping[str, _Target]:
-        names = sorted(self._table.variables.keys() - self._failures.keys())
+        usable = {n for n, item in self._table.variables.items() if len(item.states) <= MOST_STATES}
+        names = sorted(usable - self._failures.keys())
         return {name: self._target(name, self._rows) for name in names}
 
     @cached_property

@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.int16]
 Rows = NDArray[np.intp]
 
+MOST_STATES = 64
+"""A variable with more is a label, which says little of cuts and has no use for a past."""
 _NEAR_LAGS = 3
 _PRIOR_VARIANCE = 8.0
 """Of a group's log odds."""

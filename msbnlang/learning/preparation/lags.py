@@ -10,6 +10,7 @@ import numpy as np
 
 from msbnlang.diagnostics import listing, refuse
 from msbnlang.learning.preparation.copies import Flags
+from msbnlang.learning.preparation.evidence import MOST_STATES
 from msbnlang.learning.preparation.register import fixed_variables, unrelated_in_register
 from msbnlang.learning.preparation.screening import Screen
 from msbnlang.learning.problem.statement import Problem
@@ -140,7 +141,9 @@ def _allowed(problem: Problem, carried: Collection[str]) -> Flags:
     place = {name: at for at, name in enumerate(problem.table.variables)}
     nodes = problem.start.nodes if problem.start else {}
     sectioning = problem.sectioning
-    usable = np.array([len(v.states) > 1 and not v.hidden for v in problem.variables.values()])
+    usable = np.array(
+        [1 < len(v.states) <= MOST_STATES and not v.hidden for v in problem.variables.values()]
+    )
     moving = usable & [name not in carried for name in place]
     free = moving & [not (name in nodes and nodes[name].written_gate) for name in place]
     allowed = np.zeros((len(place), problem.lags + 1, len(place)), np.bool_)

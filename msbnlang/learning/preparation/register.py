@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from msbnlang.learning.preparation.evidence import crosstab, gain
+from msbnlang.learning.preparation.evidence import MOST_STATES, crosstab, gain
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.series import Series
 from msbnlang.model.spelling import split_lag
@@ -39,7 +39,8 @@ def unrelated_in_register(
 ) -> Iterator[Arc]:
     """The pairs that one row of each asset shows no link between, alone or given a third."""
     assert table.assets is not None
-    names = sorted(name for name in carried if name in table.variables)
+    sizes = {name: len(item.states) for name, item in table.variables.items()}
+    names = sorted(name for name in carried if name in sizes and sizes[name] <= MOST_STATES)
     if len(names) < 2:
         return
     starts = np.flatnonzero(np.diff(table.assets[series.order], prepend=MISSING - 1))
@@ -47,7 +48,7 @@ def unrelated_in_register(
     columns = dict(zip(table.variables, table.codes[rows].T, strict=True))
 
     def evidence(*family: str) -> float:
-        shape = tuple(len(table.variables[name].states) for name in family)
+        shape = tuple(sizes[name] for name in family)
         counts = crosstab([columns[name] for name in family], shape, None)
         return float(gain(counts).sum())
 
