@@ -31,6 +31,7 @@ _MARGIN = 1.5
 """In natural logs: how far a kind of link must beat the number tried, for there to be any."""
 _LEAST_GAIN = 1.0
 _LENIENCE = 1.0
+"""How far short of its price a candidate may fall, since the search judges it better."""
 _OWN, _VOUCHED, _OF_FAILURE, _OTHER = range(4)
 
 
@@ -60,17 +61,24 @@ class Screen:
 
     @cached_property
     def _candidates(self) -> Flags:
-        gains, found = self._gains, np.zeros_like(self.allowed)
-        kinds = [*self._kinds[:_OTHER], self._kinds[_OTHER].copy()]
-        kinds[_OTHER][:, 0] = self._slow_pairs
-        counts = [self._firm(gains, members) for members in kinds]
-        for kind, members in enumerate(kinds if any(counts) else ()):
-            if counts[kind] or kind != _OTHER:
-                price = math.log(self._tried(members) / (counts[kind] + 1)) - _LENIENCE
-                found |= members & (gains - self._surcharges > max(price, _LEAST_GAIN))
-        for at in map(self._names.index, self.failures if any(counts) else ()):
+        found = self._gains > np.maximum(self._prices - _LENIENCE, _LEAST_GAIN)
+        for at in map(self._names.index, self.failures if found.any() else ()):
             found[at, 1, at] = self.allowed[at, 1, at]
         return found
+
+    @cached_property
+    def _prices(self) -> Floats:
+        """Minus the log of each link's chance: the share beyond doubt, of its kind at its lag."""
+        prices = np.full(self.allowed.shape, np.inf)
+        kinds = [*self._kinds[:_OTHER], self._kinds[_OTHER].copy()]
+        kinds[_OTHER][:, 0] = self._slow_pairs
+        firm = [self._firm(self._gains, members) for members in kinds]
+        for kind, members in enumerate(kinds if np.any(firm) else ()):
+            if kind != _OTHER or firm[kind].any():
+                counts = firm[kind].sum(axis=(0, 2))[:, None] + self._chances / 2
+                shares = counts / (members.sum(axis=(0, 2))[:, None] + 1)
+                prices = np.where(members, -np.log(shares), prices)
+        return prices
 
     @cached_property
     def _gains(self) -> Floats:
@@ -78,7 +86,7 @@ class Screen:
         gains = np.full(self.allowed.shape, -np.inf)
         for sample, own in self._samples(children):
             gains[own] = np.where(self.allowed[own], sample.alone(own), -np.inf)
-        if not any(self._firm(gains, members) for members in self._kinds):
+        if not any(self._firm(gains, members).any() for members in self._kinds):
             children = [at for at in children if self._names[at] in self.failures]
         for sample, own in self._samples(children):
             for child in progress.track(own, "Looking back", len(own)):
@@ -131,13 +139,19 @@ class Screen:
                     break
                 best[pick], picks = max(best[pick], gains[pick]), (*picks, pick)
             best = np.maximum(best, gains)
-        best[1, child] = alone[1, child]
+        best[1, child] = max(best[1, child], alone[1, child])
+        if not own and allowed[1, child]:
+            # A cause may act by turning the child round, so that neither shows without the other.
+            turned = np.where(allowed, given(((1, child),)), -np.inf)
+            pick = divmod(int(turned.argmax()), len(self._names))
+            if turned[pick] > max(best[pick], price) + price:
+                best[pick], best[1, child] = turned[pick], given((pick,))[1, child]
         return best
 
-    def _firm(self, gains: Floats, members: Flags) -> int:
-        """How many links of a kind are beyond doubt."""
+    def _firm(self, gains: Floats, members: Flags) -> Flags:
+        """The links of a kind that are beyond doubt."""
         price = math.log(self._tried(members)) + _MARGIN
-        return int(np.count_nonzero(members & (gains - self._surcharges > price)))
+        return members & (gains - self._surcharges > price)
 
     def _tried(self, members: Flags) -> float:
         return max(float((members * self._chances).sum()), 1)
