@@ -104,6 +104,7 @@ def _parts(text: str) -> _Parts | None:
     if len(text) > _LONGEST:
         return None
     text = folded(text).removeprefix("'")
+    text = text[2:-1] if text.startswith('="') and text.endswith('"') else text
     match = _DECORATED.fullmatch(text)
     if not match or not is_number(number := match["number"].replace("d", "e")):
         return _duration(text)

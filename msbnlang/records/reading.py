@@ -17,6 +17,7 @@ from msbnlang.model.spelling import quote, spell_state
 from msbnlang.model.table import MISSING, Table, Times
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import Encoded, cleaned, encode
+from msbnlang.records.forms import empty_rows
 from msbnlang.records.holes import uneven_holes
 from msbnlang.records.markers import DASHES, holes_in
 from msbnlang.records.numbers import Numbers, settle_marks
@@ -27,7 +28,7 @@ from msbnlang.records.selection import kept_rows, widened
 from msbnlang.records.sheet import Cells, Mask, Sheet, typed_text
 from msbnlang.records.sources import open_sheet
 from msbnlang.records.states import FLAGS
-from msbnlang.records.strays import empty_rows, without_stray_rows
+from msbnlang.records.strays import without_stray_rows
 from msbnlang.records.times import read_times
 
 COUNT_HEADERS = ("count", "counts", "freq")

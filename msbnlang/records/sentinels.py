@@ -35,20 +35,22 @@ def sentinels(values: Floats, counts: NDArray[np.intp]) -> list[float]:
             gaps = np.maximum(rest[0] - distinct[ends], distinct[ends] - rest[-1])
             gaps /= rest[-1] - rest[0]
         codes = [
-            _is_code(distinct[at], gap, rows, at, len(rest) >= _FEWEST_OTHERS)
-            for at, gap in zip(ends, gaps, strict=True)
+            _is_code(distinct[at], gap, rows, at, rest) for at, gap in zip(ends, gaps, strict=True)
         ]
         if all(is_code or gap > _FAR for is_code, gap in zip(codes, gaps, strict=True)):
             found.update(distinct[ends][np.array(codes, np.bool_)].tolist())
     return sorted(found)
 
 
-def _is_code(value: float, gap: float, rows: Floats, at: int, is_varied: bool) -> bool:
+def _is_code(value: float, gap: float, rows: Floats, at: int, rest: Floats) -> bool:
+    is_varied = len(rest) >= _FEWEST_OTHERS
     if _CUSTOMARY.fullmatch(f"{value:.12g}") or abs(value) >= 1e30:
         is_repeated = rows[at] > 1
         return gap > (0.5 if is_repeated and is_varied else _FAR) and (
             abs(value) > 900 or (is_repeated and (is_varied or abs(value) > 1))
         )
+    if value < 0 < rest[0] and len(rest) > 3 and rows[at] > np.median(rows):
+        return gap > (1 if is_varied else _FAR)
     if not value or not is_varied or not gap > _FAR:
         return False
     # Where whole rows were copied, every value repeats.

@@ -40,12 +40,15 @@ _PLAIN_DATES = ("%Y %m %d", "%d m%m %Y", "m%m %d %Y", "%Y m%m %d", "%d m%m %y", 
 _MONTHS = ("%Y %m", "%m %Y", "m%m %Y", "%Y m%m", "m%m %y")
 # The scripts from Hindi to Thai write vowels with marks that are no letters.
 _WORD = re.compile(r"[0-9]+|(?:[^\W\d_]|[\u0900-\u0e7f])+")
-_NUMBER_LIKE = (
-    re.compile(r"((?:19|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])"),
-    re.compile(r"([0-3]?[0-9])([0-3][0-9])((?:19|20)[0-9]{2})"),
-    re.compile(r"(0?[1-9]|1[0-2])[.,]((?:19|20)[0-9]{2})"),
-)
-_CLOCK_START = re.compile(r"(?:^|[\sTt])([0-9]{1,2}:)")
+_YEAR_DIGITS = "((?:19|20)[0-9]{2})"
+_NUMBER_LIKE = {
+    _YEAR_DIGITS + "(0[1-9]|1[0-2])([0-3][0-9])": "{}/{}/{}",
+    _YEAR_DIGITS
+    + "(0[1-9]|1[0-2])([0-3][0-9])([0-2][0-9][0-5][0-9](?:[0-5][0-9])?)": "{}-{}-{}T{}",
+    "([0-3]?[0-9])([0-3][0-9])" + _YEAR_DIGITS: "{}/{}/{}",
+    "(0?[1-9]|1[0-2])[.,]" + _YEAR_DIGITS: "{}/{}",
+}
+_CLOCK_START = re.compile(r"(?:^|[\sTt]|(?<=[0-9]{4}):)([0-9]{1,2}:)")
 _CLOCK = re.compile(
     r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt|[a-z]{1,3}t)?(?:([+-])([0-9]{2}):?([0-9]{2})?)?"
@@ -74,6 +77,7 @@ def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False)
     """
     cells = sheet.columns[column]
     filled = ~holes_in(cells, options.markers_of(sheet.headers[column].strip()))
+    filled &= ~np.strings.startswith(cells.texts, "0000-00-00")  # As MySQL writes none.
     texts = np.strings.lstrip(np.strings.strip(cells.texts[filled]), "'")
     are_dates, readings = _readings(texts, options.dates)
     if np.isnan(readings).any(axis=1).all():
@@ -165,10 +169,10 @@ def _as_seconds(texts: Texts, order: str | None) -> list[NDArray[np.float64]]:
 
 def _with_separators(texts: Texts) -> Texts:
     """`31012024` and `1.2024` are dates, which would fall in a wrong order as numbers."""
-    for pattern in _NUMBER_LIKE:
-        found = list(takewhile(bool, (pattern.fullmatch(text.strip()) for text in texts)))
+    for pattern, spelled in _NUMBER_LIKE.items():
+        found = list(takewhile(bool, (re.fullmatch(pattern, text) for text in texts)))
         if len(found) == len(texts):
-            return as_texts("/".join(match.groups()) for match in found if match)
+            return as_texts(spelled.format(*match.groups()) for match in found if match)
     return texts
 
 

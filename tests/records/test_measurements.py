@@ -83,7 +83,9 @@ def test_a_duration_is_the_same_from_every_source(write, tmp_path):
         read(write, ["0:20", "1:30"], cut(30))
 
 
-@pytest.mark.parametrize("code", ["-9999.00", "-99", "999.9", "850", "32767", "9999-", "1e30"])
+@pytest.mark.parametrize(
+    "code", ["-9999.00", "-99", "-273.15", "999.9", "850", "32767", "9999-", "1e30"]
+)
 def test_a_code_among_readings_must_be_explained(write, code):
     cells = [*range(41, 121), *[code] * 20]
     with pytest.raises(InputError, match=r"(?s)row 82.*among readings of 41 to 120") as caught:

@@ -34,7 +34,13 @@ def blocks(write, times, **settings):
         ),
         *(
             (HOURS, pattern)
-            for pattern in ("%Y-%m-%dT%H:%MZ", "%m/%d/%Y %I:%M:%S %p", "%d.%m.%Y %H:%M +01:00")
+            for pattern in (
+                "%Y-%m-%dT%H:%MZ",
+                "%m/%d/%Y %I:%M:%S %p",
+                "%d.%m.%Y %H:%M +01:00",
+                "%d%b%Y:%H:%M:%S",
+                "%Y%m%d%H%M",
+            )
         ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

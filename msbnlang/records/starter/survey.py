@@ -15,6 +15,7 @@ from msbnlang.diagnostics import InputError, refuse, warn
 from msbnlang.model.matching import folded, name_key
 from msbnlang.model.table import MISSING, Times
 from msbnlang.records.discovery import Content, Profile, examine
+from msbnlang.records.forms import empty_rows
 from msbnlang.records.options import Options
 from msbnlang.records.quantities import Quantities
 from msbnlang.records.reading import assets_in
@@ -30,7 +31,7 @@ from msbnlang.records.selection import widened
 from msbnlang.records.sheet import Cells, Sheet
 from msbnlang.records.sources import open_sheet
 from msbnlang.records.states import is_scale
-from msbnlang.records.strays import empty_rows, without_stray_rows
+from msbnlang.records.strays import without_stray_rows
 from msbnlang.records.times import read_dates, read_times
 
 INSTALLED = r"install|commission|built|build|laid|constr|manufact|purchas|acquir|in service|vintage"
