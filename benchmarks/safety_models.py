@@ -164,7 +164,8 @@ def main() -> None:
         solved = sum("refused" not in row for row in rows)
         checks = [row["agrees"].startswith("yes") for row in rows if "agrees" in row]
         print(f"\n{solved} of {len(rows)} solved.")
-        print_verdict(f"agreement with SCRAM, on {sum(checks)} of {len(checks)}", all(checks))
+        if checks:
+            print_verdict(f"agreement with SCRAM, on {sum(checks)} of {len(checks)}", all(checks))
         if ratios := [row["speed-up"] for row in rows if "speed-up" in row]:
             mean = statistics.geometric_mean(ratios)
             print_verdict(f"{target}x SCRAM in the geometric mean, at {mean:.1f}x", mean >= target)

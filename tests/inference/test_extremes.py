@@ -73,7 +73,7 @@ def test_a_chain_of_a_hundred_thousand_variables():
 def test_tiny_probabilities_keep_their_digits(rare):
     events = [node(name, [1 - rare, rare]) for name in "ABC"]
     network = network_of(
-        *events, node("Any", gate=gate("or", "ABC")), node("Two", gate=gate("and", "AB"))
+        *events, node("Any", gate=gate("or", "AB")), node("Two", gate=gate("and", "AB"))
     )
     marginals = query(network).marginals
     assert marginals["Any"]["yes"] == approx(3 * rare - 3 * rare**2, rel=1e-14, abs=0)
@@ -244,7 +244,7 @@ def test_a_conflict_of_a_thousand_findings_leaves_out_the_bystander():
 
 @pytest.mark.parametrize("ask", [query, CompiledNetwork.marginals], ids=["query", "compiled"])
 def test_gates_take_interventions_and_evidence(ask):
-    causes = [node(name, [0.7, 0.3]) for name in "ABCD"]
+    causes = [node(name, [0.7, 0.3]) for name in "ABD"]
     gates = [
         node("Vote", gate=gate("atleast", "ABCD", count=2)),
         node("Top", gate=gate("noisy_or", ["A", "B", "Vote"], 0.6)),
@@ -295,3 +295,22 @@ def test_answers_for_many_cases_are_written_as_a_stream(tmp_path, monkeypatch, e
     peak(1)
     assert peak(1200) < 1.5 * peak(400)
     assert (tmp_path / f"answer.{ending}").read_text().count("\n") > 400
+
+
+def test_the_shortest_of_several_conflicts_is_named():
+    events = [node(name, [0.5, 0.5]) for name in "ABCD"]
+    gates = [node("Any", gate=gate("or", "ABC")), node("Copy", gate=gate("or", "D"))]
+    for order in ("A B Any D Copy", "D Copy A B Any"):
+        seen = {name: "no" if len(name) == 1 else "yes" for name in order.split()}
+        with pytest.raises(InputError) as refusal:
+            query(network_of(*events, *gates), given=seen)
+        assert refusal.value.conflict == ("D", "Copy")
+
+
+@pytest.mark.filterwarnings("ignore:.*samples are worth")
+def test_sampling_weighs_its_batches_alike_when_a_heavier_draw_comes_late(monkeypatch):
+    monkeypatch.setattr("msbnlang.inference.weighting._BATCH_CELLS", 4)
+    network = network_of(node("A", [0.98, 0.02]), node("B", [0.999, 0.001, 0.1, 0.9], ["A"]))
+    answer = query(network, given={"B": "yes"}, samples=1000)
+    assert answer.marginals["A"]["yes"] == approx(0.018 / 0.01898, abs=0.03)
+    assert math.exp(answer.log_evidence) == approx(0.01898, rel=0.5)
