@@ -5,7 +5,6 @@ python -m benchmarks.causes [--runs 60] [--seed 0] [KIND ...]
 
 from __future__ import annotations
 
-import argparse
 import time
 from collections import Counter
 
@@ -13,31 +12,16 @@ import numpy as np
 
 import msbnlang
 from benchmarks.causes.logs import KINDS, Log
+from benchmarks.causes.runs import FAILURE, learned, logs, options
 from benchmarks.harness import print_table, print_verdict
-from msbnlang.diagnostics import recording_warnings
-from msbnlang.model.beliefs import Constraints
-from msbnlang.model.network import Network
-
-FAILURE = {"Trip": "yes"}
-
-
-def learned(log: Log) -> Network:
-    """As the spec that `msbnc init` writes would, with the failure in the last tier."""
-    frame = log.frame()
-    kinds = {
-        name: "measured" if frame[name].dtype.kind == "f" else ["no", "yes"]
-        for name in frame.columns.difference(["Date", "Unit"])
-    }
-    tiers = ((tuple(kinds.keys() - FAILURE.keys()), tuple(FAILURE)),) if log.tiers else ()
-    with recording_warnings():
-        table = msbnlang.data(frame, kinds, time="Date", group="Unit" if log.units > 1 else None)
-        return msbnlang.learn(table, failure=FAILURE, constraints=Constraints(tiers=tiers))
 
 
 def outcomes(log: Log) -> Counter[str]:
     network = learned(log)
     risk = msbnlang.assess(network, failure=FAILURE, bootstrap=0)
     named = risk.main_driver and risk.main_driver.variable
+    if risk.main_driver and (stated := f"{named} = {risk.main_driver.state}") in log.causes:
+        named = stated
     shown = {driver.variable for driver in risk.drivers if driver.evidence == "shown"}
     return Counter(
         {
@@ -51,19 +35,13 @@ def outcomes(log: Log) -> Counter[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=list(KINDS))
-    parser.add_argument("--runs", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    rows = {}
-    for name in options.kinds:
+    chosen, rows = options(__doc__, list(KINDS)), {}
+    for name in chosen.kinds:
         totals, started = Counter[str](), time.process_time()
-        for run in range(options.runs):
-            random = np.random.default_rng([options.seed, run, *name.encode()])
-            totals.update(outcomes(KINDS[name].make(random)))
-        seconds = (time.process_time() - started) / options.runs
-        rows[name] = {key: count / options.runs for key, count in totals.items()}
+        for log in logs(name, chosen.runs, chosen.seed):
+            totals.update(outcomes(log))
+        seconds = (time.process_time() - started) / chosen.runs
+        rows[name] = {key: count / chosen.runs for key, count in totals.items()}
         rows[name]["CPU seconds"] = seconds
     print_table({"kind": name, "cause": KINDS[name].strength, **row} for name, row in rows.items())
 

@@ -32,6 +32,8 @@ class Log:
 
     def __post_init__(self) -> None:
         self.risk = np.zeros((self.units, self.days))
+        self.shares: dict[str, NDArray[np.float64]] = {}
+        """Each cause's part of the risk."""
 
     def uniform(self, low: float, high: float) -> float:
         return float(self.random.uniform(low, high))
@@ -50,7 +52,8 @@ class Log:
     def cause(self, name: str, column: Column, odds_ratio: float, lag: int = 0) -> None:
         self.columns[name] = column
         self.causes.add(name)
-        self.risk += np.log(odds_ratio) * np.roll(column, lag, axis=1)
+        self.shares[name] = np.log(odds_ratio) * np.roll(column, lag, axis=1)
+        self.risk += self.shares[name]
 
     def bystanders(self, lasts: float = 1.0) -> None:
         for number in range(self.random.integers(4, 12)):
@@ -62,6 +65,15 @@ class Log:
         """Shift the risk so that this share of the rows start a failure."""
         for _ in range(20):
             self.risk += logit(mean) - logit(expit(self.risk).mean())
+
+    def probability(self, without: str | None = None) -> float:
+        """The true share of rows in failure, under this log's conditions."""
+        starts = expit(self.risk - self.shares.get(without or "", 0))
+        down = starts.copy()
+        for day in range(1, self.days) if self.outage_days > 1 else ():
+            before = down[:, day - 1]
+            down[:, day] = before * (1 - 1 / self.outage_days) + (1 - before) * starts[:, day]
+        return float(down.mean())
 
     def frame(self) -> pandas.DataFrame:
         trip = self.random.random(self.risk.shape) < expit(self.risk)
@@ -132,7 +144,9 @@ def delayed(random: Random) -> Log:
 
 def fleet(random: Random, units: int, odds_ratio: float = 1.0) -> Log:
     """Bad units fail more, and use a harmless bypass more."""
-    log = _log(random, (1, 2) if units < 20 else (0.3, 0.6), units=units)
+    log = _log(
+        random, (1, 2) if units < 20 else (12 / units + 0.05, 24 / units + 0.05), units=units
+    )
     badness = random.normal(size=(units, 1))
     log.risk += log.uniform(0.7, 1.2) * badness
     log.columns["Bypass"] = log.flag(expit(1.3 * badness - 1))
@@ -218,6 +232,51 @@ def graded(random: Random) -> Log:
     return log
 
 
+def protective(random: Random) -> Log:
+    """Bad units use a bypass more, which in truth halves their risk."""
+    log = fleet(random, int(random.integers(5, 15)))
+    log.risk -= np.log(2) * log.columns["Bypass"]
+    log.causes.add("Bypass = no")
+    return log
+
+
+def upstream(random: Random) -> Log:
+    """The cause follows the season, and so do a harmless sensor and a harmless flag."""
+    log = _log(random, (2, 4))
+    wave = np.sin(2 * np.pi * (np.arange(log.days) / 365.25 + random.random()))
+    log.columns["Ambient"] = wave + 0.5 * log.sensor(0.5)
+    log.columns["Fan"] = log.flag(expit(2 * wave))
+    log.cause("Silt", log.flag(expit(2 * wave - 1.5)), log.uniform(6, 10))
+    log.rate(log.uniform(0.06, 0.1))
+    return log
+
+
+def bad_spells(random: Random) -> Log:
+    """The risk wanders from week to week for no recorded reason, among slow conditions."""
+    log = _log(random, (2, 5), lasts=random.uniform(15, 40))
+    log.risk += log.sensor(1 - 1 / log.uniform(10, 40))
+    log.rate(log.uniform(0.04, 0.1))
+    return log
+
+
+def both_ends(random: Random) -> Log:
+    log = _log(random, (3, 5))
+    log.columns["Flow"] = flow = log.sensor()
+    log.causes.add("Flow")
+    log.risk += np.log(log.uniform(8, 15)) * (np.abs(flow) > 1.6)
+    log.rate(log.uniform(0.04, 0.08))
+    return log
+
+
+def together(random: Random) -> Log:
+    log = _log(random, (3, 5))
+    log.columns["Cold"], log.columns["Start"] = both = log.flag(0.3), log.flag(0.25)
+    log.causes |= {"Cold", "Start"}
+    log.risk += np.log(log.uniform(10, 20)) * (both[0] & both[1])
+    log.rate(log.uniform(0.04, 0.08))
+    return log
+
+
 @dataclass(frozen=True)
 class Kind:
     make: Callable[[Random], Log]
@@ -234,6 +293,14 @@ KINDS = {
     "delayed": Kind(delayed, "strong"),
     "6 units": Kind(lambda random: fleet(random, 6), "none"),
     "40 units": Kind(lambda random: fleet(random, 40), "none"),
+    "200 units": Kind(lambda random: fleet(random, 200), "none"),
+    "1000 units": Kind(lambda random: fleet(random, 1000), "none"),
+    "1000 units, wear": Kind(lambda random: fleet(random, 1000, 4), "strong"),
+    "protective": Kind(protective, "none"),
+    "upstream": Kind(upstream, "strong"),
+    "bad spells": Kind(bad_spells, "none"),
+    "both ends": Kind(both_ends, "strong"),
+    "together": Kind(together, "strong"),
     "6 units, wear": Kind(lambda random: fleet(random, 6, 4), "strong"),
     "repeated": Kind(repeated, "none"),
     "rare": Kind(rare, "none"),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,12 +19,13 @@ from msbnlang.learning.families.gate import node_of
 from msbnlang.learning.families.posterior import Logistic
 from msbnlang.learning.families.response import Response
 from msbnlang.learning.families.rivals import challenge, evidence_of
-from msbnlang.learning.families.selection import Selection
+from msbnlang.learning.families.screening import totals
+from msbnlang.learning.families.selection import Model, Selection
 
 _MOST_RECORDS = 1e11
 """Past this, the prior is lost in the rounding of the curvature."""
-_CROWDED, _OVERCROWDED = 3, 5
-_FEW_VARIABLES = 40
+_LEAST_SAMPLE, _SAMPLE_PER_EVENT = 8000, 10
+_CROWDED = 3
 _LASTING = 1.0
 """The log odds ratio of the failure's previous state from which outages count as lasting."""
 _CLEARLY = 5.0
@@ -38,23 +40,47 @@ def estimate(regression: Regression) -> Estimate | None:
         return None
     if not (is_failure or any(_reasons_to_search(response))):
         return None
-    candidates = Candidates(regression)
-    selection = _searched(response, candidates)
+    sample = _thinned(response)
+    candidates = Candidates(sample)
+    selection = _searched(Response(sample), candidates)
     if is_failure and (previous := _lasting(selection)) is not None:
-        onsets = _searched(Response(regression, onset=previous), candidates)
+        onsets = _searched(Response(sample, onset=previous), candidates)
         if onsets.best.score > selection.best.score - _CLEARLY:
             selection = onsets
-    if is_failure or selection.best.score > candidates.table_score:
+    whole = selection
+    if sample is not regression:
+        whole = Selection(Response(regression, selection.response.onset), candidates)
+
+    def on_all_rows(model: Model) -> Model:
+        return whole.fit(model.link, model.terms, model)
+
+    table = regression.score_to_beat - candidates.table_surcharge
+    if is_failure or on_all_rows(selection.best).score > table:
         challenge(selection)
-    best, evidence, findings = selection.best, {}, None
-    if regression.accounted and (is_failure or best.score > candidates.table_score):
-        evidence = evidence_of(selection)
-        findings = findings_of(selection, evidence) if is_failure else None
+    best, evidence, findings = on_all_rows(selection.best), {}, None
+    if regression.accounted and (is_failure or best.score > table):
+        evidence = evidence_of(selection, selection.best.score + table - best.score)
+        parents = best.parents if best.score > table else regression.parents
+        findings = findings_of(selection, parents, evidence) if is_failure else None
     arc_scores = regression.arc_scores[best.parents]
-    score = (
-        best.score + candidates.table_surcharge - float(arc_scores[np.isfinite(arc_scores)].sum())
-    )
-    return Estimate(node_of(selection.response, best.posterior), score, evidence, findings)
+    score = best.score + candidates.table_surcharge - arc_scores[np.isfinite(arc_scores)].sum()
+    return Estimate(node_of(whole.response, best.posterior), float(score), evidence, findings)
+
+
+def _thinned(response: Response) -> Regression:
+    """For the search of a rare event: all its rows, and a weighted sample of the rest."""
+    regression, weights = response.regression, response.regression.weights
+    if len(weights) <= 2 * _LEAST_SAMPLE:
+        return regression
+    counts = totals(response.levels, weights, 1)
+    usual = response.levels == counts.argmax()
+    wanted = max(_LEAST_SAMPLE, _SAMPLE_PER_EVENT * (counts.sum() - counts.max()))
+    chances = np.where(usual, np.minimum(weights * wanted / counts.max(), 1), weights > 0)
+    if chances.sum() > len(weights) / 2:
+        return regression
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(weights)) < chances)
+    columns = regression.columns.take(kept, axis=1)
+    return replace(regression, columns=columns, weights=weights[kept] / chances[kept])
 
 
 def _reasons_to_search(response: Response) -> Iterator[bool]:
@@ -72,19 +98,12 @@ def _reasons_to_search(response: Response) -> Iterator[bool]:
     offered = np.flatnonzero(np.isfinite(regression.arc_scores)).tolist()
     if context := [at for at in offered if regression.variables[at].context]:
         yield response.context_gain(parents, context) > _CONTEXT_GAIN * (1 + is_resample)
-    # One that was compact a round ago is searched again.
-    is_centre = set(offered) <= set(regression.required)
-    yield regression.score_to_beat == -math.inf and not is_centre
-    if is_resample:
-        return
-    yield any(len(item.cuts) > 1 for item in causes)
-    rows = math.prod(len(item.states) for item in variables)
-    if len(response.variable.states) > 2 and not response.variable.cuts:
-        return
-    if is_centre:
-        yield len(causes) > 1 and int(np.sum(response.tally(parents)[1].sum(axis=1) > 1)) < rows
-    elif len(causes) >= _CROWDED:
-        yield len(regression.variables) <= _FEW_VARIABLES or len(causes) >= _OVERCROWDED
+    # This is so for a table's centre, and for a variable that was compact a round ago.
+    yield regression.score_to_beat == -math.inf
+    if not is_resample:
+        yield any(len(item.cuts) > 1 for item in causes)
+        is_graded = len(response.variable.states) == 2 or bool(response.variable.cuts)
+        yield is_graded and len(causes) >= _CROWDED
 
 
 def _searched(response: Response, candidates: Candidates) -> Selection:

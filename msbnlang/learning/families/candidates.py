@@ -69,10 +69,6 @@ class Candidates:
         graded = sum(math.log(self.states(at) - 1) for at in parents if self.variables[at].cuts)
         return float(self.costs[parents].sum()) + graded
 
-    @property
-    def table_score(self) -> float:
-        return self.regression.score_to_beat - self.table_surcharge
-
     def choice_cost(self, chosen: int) -> float:
         return math.log(math.comb(max(self.count, 2 * chosen), chosen))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -22,11 +22,12 @@ _ODDS_RATIOS = np.geomspace(1.05, 1000, 150)
 _MOST_CONTEXT_EFFECTS = 8
 
 
-def findings_of(selection: Selection, evidence: Mapping[int, float]) -> Findings:
-    response, candidates, best = selection.response, selection.candidates, selection.best
+def findings_of(
+    selection: Selection, parents: Collection[int], evidence: Mapping[int, float]
+) -> Findings:
+    response, candidates = selection.response, selection.candidates
     regression = response.regression
     assert regression.failure is not None
-    parents = best.parents if best.score > candidates.table_score else regression.parents
     causes, suspects = [], dict[str, Effect]()
     for at in sorted(candidates.causes & evidence.keys(), key=lambda at: (-evidence[at], at)):
         if not (model := selection.best_logistic(having=at)):

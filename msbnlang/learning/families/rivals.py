@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
+from msbnlang.learning.families.fleets import evidence_within_assets, means_by_context
 from msbnlang.learning.families.posterior import Logistic
 from msbnlang.learning.families.selection import Model, Selection
-from msbnlang.learning.families.terms import Term
 
 _MOST_ROUNDS = 3
 _SUSPECTS = 3
-_BETWEEN_SPREAD = 0.7
-_LEAST_WITHIN = 0.05
-"""The share of its variance that a cause must have within a context, to be told from it."""
 
 
 def challenge(selection: Selection) -> None:
@@ -31,7 +28,7 @@ def challenge(selection: Selection) -> None:
         selection.climb(selection.best)
 
 
-def evidence_of(selection: Selection) -> dict[int, float]:
+def evidence_of(selection: Selection, table_score: float) -> dict[int, float]:
     """For the parents of the best model and of the full table, and for the best of the rest."""
     regression, candidates, best = (
         selection.response.regression,
@@ -54,12 +51,12 @@ def evidence_of(selection: Selection) -> dict[int, float]:
     return {
         parent: evidence
         for copies in [*_by_variable(selection, doubted), *unsought]
-        if math.isfinite(evidence := _evidence(selection, copies))
+        if math.isfinite(evidence := _evidence(selection, copies, table_score))
         for parent in doubted.intersection(copies)
     }
 
 
-def _evidence(selection: Selection, copies: Collection[int]) -> float:
+def _evidence(selection: Selection, copies: Collection[int], table_score: float) -> float:
     regression = selection.response.regression
     sides: dict[bool, list[Model]] = {True: [], False: []}
     for model in selection.models.values():
@@ -70,12 +67,13 @@ def _evidence(selection: Selection, copies: Collection[int]) -> float:
     having, lacking = (max(side, key=lambda model: model.score) for side in sides.values())
     evidence = having.evidence - lacking.evidence
     if any(parent in copies for parent in regression.parents):
-        table = selection.candidates.table_score - regression.votes[list(regression.parents)].sum()
+        table = table_score - regression.votes[list(regression.parents)].sum()
         evidence = max(evidence, table - lacking.evidence)
     # Holes were filled in by the model, which they would only echo.
     echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()
     fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
-    return float(evidence - echoed * max(fit_gained, 0))
+    evidence -= echoed * max(fit_gained, 0)
+    return float(min(evidence, evidence_within_assets(selection, having, copies)))
 
 
 def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[int]]:
@@ -90,28 +88,5 @@ def _search_without(selection: Selection, best: Model, copies: Collection[int]) 
     rival = selection.climb(selection.fit(best.link, rest, best), copies)
     if best.link is not Logistic and (logistic := selection.best_logistic()):
         selection.climb(selection.fit(Logistic, logistic.without(copies), logistic), copies)
-    for term in _between(selection, best, copies):
+    for term in means_by_context(selection, best, copies):
         selection.climb(selection.fit(Logistic, [*rival.terms, term], rival), copies)
-
-
-def _between(selection: Selection, best: Model, copies: Collection[int]) -> Iterator[Term]:
-    """The cause's mean in each state of a context, as a trait of that context (Mundlak, 1978).
-
-    Shrunk context effects leave some of the differences between assets for a cause to explain,
-    so it has to do better than its own means.
-    """
-    response, candidates = selection.response, selection.candidates
-    context = [at for at in candidates.context if at in best.parents]
-    effects = np.zeros(len(response.levels))
-    for term, place in best.posterior.places.items() if context else ():
-        if any(parent in copies for parent in term.parents):
-            effects += response.in_rows(term, term.basis @ best.posterior.mean[place])
-    weights = response.at_risk / response.at_risk.sum()
-    effects -= weights @ effects
-    for at in context:
-        column, states = response.regression.columns[at], candidates.states(at)
-        shares = np.bincount(column, weights, states)
-        means = np.bincount(column, weights * effects, states) / (shares + 1e-12)
-        if 0 < (between := shares @ means**2) < (1 - _LEAST_WITHIN) * (weights @ effects**2):
-            basis = means[:, None] * _BETWEEN_SPREAD / math.sqrt(between)
-            yield Term((at,), ("means", *copies), basis, candidates.choice_cost(1))

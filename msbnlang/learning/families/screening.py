@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msbnlang.compiled import kernel
 from msbnlang.learning.arrays import Codes, Floats, Ints
@@ -39,7 +40,7 @@ def block_gain(basis: Floats, slopes: Floats, curvatures: Floats) -> float:
     return float(block_gains(basis, slopes, curvatures, np.ones(())))
 
 
-def totals(places: Ints | Codes, weights: Floats, length: int) -> Floats:
+def totals(places: NDArray[np.integer], weights: Floats, length: int) -> Floats:
     return np.asarray(np.bincount(places, weights, length), np.float64)
 
 

@@ -8,9 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.learning.arrays import Floats
+from msbnlang.learning.families.fleets import has_too_many_assets
 from msbnlang.learning.families.screening import block_gains, totals
 from msbnlang.learning.families.terms import context_terms
 from msbnlang.learning.problem.statement import Problem
+from msbnlang.model.beliefs import Constraints
 from msbnlang.model.context import periods, seasons
 from msbnlang.model.network import Network
 from msbnlang.model.resampling import weights_of
@@ -18,8 +20,6 @@ from msbnlang.model.table import MISSING, Table, aligned
 from msbnlang.model.variable import Variable, lagged_name
 
 _SOME_GAIN, _CLEAR_GAIN = 0.5, 4.0
-_MOST_ASSETS = 500
-_LEAST_ROWS_OF_AN_ASSET = 5
 
 
 def with_context(problem: Problem) -> Problem:
@@ -35,6 +35,7 @@ def with_context(problem: Problem) -> Problem:
     if not context:
         return problem
     variables, sectioning = {**problem.variables, **context}, problem.sectioning
+    kinds = {item.context for item in context.values()}
     subnets = {
         subnet: tuple(dict.fromkeys((*members, *context)))
         for subnet, members in sectioning.subnets.items()
@@ -43,6 +44,7 @@ def with_context(problem: Problem) -> Problem:
         problem,
         table=aligned(problem.table, variables),
         variables=variables,
+        constraints=_without_aliases(problem) if "asset" in kinds else problem.constraints,
         sectioning=replace(sectioning, subnets=subnets),
     )
 
@@ -65,6 +67,24 @@ def without_idle_context(network: Network) -> Network:
         sectioning=replace(network.sectioning, subnets=subnets),
         learning=learning,
     )
+
+
+def _without_aliases(problem: Problem) -> Constraints:
+    """A variable that only names the asset is no cause either, unless it is required to be."""
+    table, constraints = problem.table, problem.constraints
+    aliases = []
+    for column, (name, variable) in zip(table.codes.T, table.variables.items(), strict=True):
+        if table.assets is not None and len(variable.states) >= len(table.asset_labels):
+            known = (column != MISSING) & (table.assets != MISSING)
+            states, assets = column[known], table.assets[known]
+            pairs = np.unique(assets.astype(np.int64) * len(variable.states) + states)
+            if 1 < len(pairs) == len(np.unique(states)) == len(np.unique(assets)):
+                aliases.append(name)
+    arcs = ((alias, name) for alias in aliases for name in problem.variables if name != alias)
+    barred = [
+        arc for arc in arcs if arc not in constraints.required and not problem.keeps_structure
+    ]
+    return replace(constraints, forbidden=(*constraints.forbidden, *barred))
 
 
 def _followed(problem: Problem) -> list[Variable]:
@@ -116,7 +136,7 @@ def _context(table: Table) -> Iterator[Variable]:
     timeline, assets = table.timeline, len(table.asset_labels)
     if timeline and timeline.failed:
         return
-    if 1 < assets <= min(_MOST_ASSETS, len(table) // _LEAST_ROWS_OF_AN_ASSET):
+    if assets > 1 and not has_too_many_assets(table):
         yield Variable("Asset", table.asset_labels, context="asset")
     if table.times is not None:
         times = table.times[~np.isnan(table.times)]

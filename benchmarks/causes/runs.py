@@ -1,0 +1,42 @@
+"""From the command line to synthetic logs, and from a log to its network."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+import msbnlang
+from benchmarks.causes.logs import KINDS, Log
+from msbnlang.diagnostics import recording_warnings
+from msbnlang.model.beliefs import Constraints
+from msbnlang.model.network import Network
+
+FAILURE = {"Trip": "yes"}
+
+
+def learned(log: Log) -> Network:
+    """As the spec that `msbnc init` writes would, with the failure in the last tier."""
+    frame = log.frame()
+    kinds = {
+        name: "measured" if frame[name].dtype.kind == "f" else ["no", "yes"]
+        for name in frame.columns.difference(["Date", "Unit"])
+    }
+    tiers = ((tuple(kinds.keys() - FAILURE.keys()), tuple(FAILURE)),) if log.tiers else ()
+    with recording_warnings():
+        table = msbnlang.data(frame, kinds, time="Date", group="Unit" if log.units > 1 else None)
+        return msbnlang.learn(table, failure=FAILURE, constraints=Constraints(tiers=tiers))
+
+
+def logs(kind: str, runs: int, seed: int) -> Iterator[Log]:
+    for run in range(runs):
+        yield KINDS[kind].make(np.random.default_rng([seed, run, *kind.encode()]))
+
+
+def options(description: str | None, kinds: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("kinds", nargs="*", default=kinds)
+    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    return parser.parse_args()

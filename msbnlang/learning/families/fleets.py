@@ -1,0 +1,85 @@
+"""Checks that a cause acts within assets and periods, and does not only tell them apart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from msbnlang.learning.families.screening import totals
+from msbnlang.learning.families.selection import Model, Selection
+from msbnlang.learning.families.terms import Term
+from msbnlang.model.resampling import weights_of
+from msbnlang.model.table import MISSING, Table
+
+_MOST_ASSETS = 300
+_LEAST_ROWS_OF_AN_ASSET = 5
+_BETWEEN_SPREAD = 0.7
+_LEAST_WITHIN = 0.05
+"""The share of its variance that a cause must have within a context, to be told from it."""
+
+
+def has_too_many_assets(table: Table) -> bool:
+    """For each to have an effect of its own."""
+    return len(table.asset_labels) > min(_MOST_ASSETS, len(table) // _LEAST_ROWS_OF_AN_ASSET)
+
+
+def means_by_context(selection: Selection, best: Model, copies: Collection[int]) -> Iterator[Term]:
+    """The cause's mean in each state of a context, as a trait of that context (Mundlak, 1978).
+
+    Shrunk context effects leave some of the differences between assets for a cause to explain,
+    so it has to do better than its own means.
+    """
+    response, candidates = selection.response, selection.candidates
+    context = [at for at in candidates.context if at in best.parents]
+    effects = np.zeros(len(response.levels))
+    for term, place in best.posterior.places.items() if context else ():
+        if any(parent in copies for parent in term.parents):
+            effects += response.in_rows(term, term.basis @ best.posterior.mean[place])
+    weights = response.at_risk / response.at_risk.sum()
+    effects -= weights @ effects
+    for at in context:
+        column, states = response.regression.columns[at], candidates.states(at)
+        shares = np.bincount(column, weights, states)
+        means = np.bincount(column, weights * effects, states) / (shares + 1e-12)
+        if 0 < (between := shares @ means**2) < (1 - _LEAST_WITHIN) * (weights @ effects**2):
+            basis = means[:, None] * _BETWEEN_SPREAD / math.sqrt(between)
+            yield Term((at,), ("means", *copies), basis, candidates.choice_cost(1))
+
+
+def evidence_within_assets(selection: Selection, model: Model, copies: Collection[int]) -> float:
+    """Where assets are too many: the log odds for a cause's fitted effect, each asset on its own.
+
+    It is Mantel and Haenszel's comparison. Infinite if it does not apply.
+    """
+    response, regression = selection.response, selection.response.regression
+    table, variables = regression.problem.table, regression.variables
+    known = table.timeline.carried if table.timeline else ()
+    is_cause = selection.candidates.causes.issuperset(copies)
+    if table.assets is None or not (is_cause and has_too_many_assets(table)):
+        return math.inf
+    logistic = selection.best_logistic(having=next(at for at in model.parents if at in copies))
+    if not logistic or any(variables[at].name in known for at in copies):
+        return math.inf
+    by_name = dict(zip(table.variables, table.codes.T, strict=True))
+    levels, effects = by_name[response.variable.name], np.zeros(len(table))
+    counted = (levels != MISSING) & (table.assets != MISSING)
+    if response.onset is not None:
+        counted &= by_name[variables[response.onset].name] == 1 - response.on
+    for term, place in logistic.posterior.places.items():
+        if any(parent in copies for parent in term.parents):
+            columns = tuple(by_name[variables[at].name] for at in term.parents)
+            counted &= np.min(columns, axis=0) != MISSING
+            own = term.basis @ logistic.posterior.mean[place]
+            effects += own.reshape([response.states[at] for at in term.parents])[columns]
+    assets, weights, effects = table.assets[counted], weights_of(table)[counted], effects[counted]
+    sizes = totals(assets, weights, 1)[assets]
+    outcomes = levels[counted] * (1.0 if response.on else -1.0)
+    cause, outcome = (
+        v - totals(assets, weights * v, 1)[assets] / sizes for v in (effects, outcomes)
+    )
+    if not len(cause) or weights @ cause**2 <= _LEAST_WITHIN * weights.sum() * effects.var():
+        return math.inf
+    spreads = totals(assets, weights * outcome**2, 1)[assets] / np.maximum(sizes - 1, 1)
+    return float(weights @ (cause * outcome - spreads * cause**2 / 2))
