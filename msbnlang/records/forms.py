@@ -68,8 +68,8 @@ class ColumnForm:
     @cached_property
     def forms(self) -> NDArray[np.intp]:
         """For each text, whether it begins with a digit and whether it ends with one."""
-        texts = np.strings.strip(self.cells.texts, " '+-.")
-        begins = np.strings.lstrip(texts, "0123456789") != texts
+        texts = np.strings.lstrip(self.cells.stripped, "'+-.")
+        begins = (texts >= "0") & (texts < ":")
         ends = np.strings.rstrip(texts, "0123456789") != texts
         return np.asarray(_LEADING_DIGIT * begins + _CLOSING_DIGIT * ends)
 

@@ -27,7 +27,7 @@ def marker_keys(extra: Iterable[str]) -> frozenset[str]:
 def holes_in(cells: Cells, markers: frozenset[str]) -> Mask:
     """For each text, whether it is blank or a marker."""
     # A column of dates or labels may have a million texts, and only odd ones need a closer look.
-    texts = np.strings.strip(cells.texts)
+    texts = cells.stripped
     odd = np.strings.str_len(texts) <= max(map(len, markers))
     if not any(map(str.isdecimal, markers)):
         odd &= ~np.strings.isdecimal(texts)

@@ -39,7 +39,7 @@ def read_measurements(
     listed = [number for marker in markers if (number := plain_number(marker)) is not None]
     is_listed = np.isin(quantities.likeliest(), listed)
     for marker in (marker for marker in markers if "," in marker):
-        is_listed |= np.strings.strip(cells.texts) == marker
+        is_listed |= cells.stripped == marker
     quantities.numbers.point[is_listed] = quantities.numbers.comma[is_listed] = np.nan
     unit, unlike = quantities.unit()
     if (unlike := unlike & quantities.numbers.valid).any():

@@ -105,7 +105,7 @@ def _table(sheet: Sheet, roles: Roles, options: Options, encoded: Mapping[str, E
 
 def _blanks(cells: Cells) -> Mask:
     """The empty texts or, in a column where people left none, the dashes that they put instead."""
-    return cells.blank if cells.blank.any() else np.isin(np.strings.strip(cells.texts), DASHES)
+    return cells.blank if cells.blank.any() else np.isin(cells.stripped, DASHES)
 
 
 def _blank_states(roles: Roles, options: Options) -> dict[str, int]:

@@ -86,7 +86,7 @@ def widened(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
 
 def _labels(cells: Cells) -> np.ndarray:
     """For each row, a number that equal texts share."""
-    distinct = Cells.of(np.strings.strip(cells.texts).tolist())
+    distinct = Cells.of(cells.stripped.tolist())
     return distinct.index.astype(np.int64).take(cells.index)
 
 

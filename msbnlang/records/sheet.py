@@ -61,9 +61,14 @@ class Cells:
         return Cells(texts, np.concatenate(shifted))
 
     @cached_property
+    def stripped(self) -> Texts:
+        stripped = np.strings.strip(self.texts)
+        return self.texts if np.array_equal(stripped, self.texts) else stripped
+
+    @cached_property
     def blank(self) -> Mask:
         """For each text, whether it is empty or only spaces."""
-        return np.strings.equal(np.strings.strip(self.texts), "")
+        return np.strings.equal(self.stripped, "")
 
     @property
     def is_empty(self) -> bool:

@@ -48,6 +48,7 @@ _NUMBER_LIKE = {
     "([0-3]?[0-9])([0-3][0-9])" + _YEAR_DIGITS: "{}/{}/{}",
     "(0?[1-9]|1[0-2])[.,]" + _YEAR_DIGITS: "{}/{}",
 }
+_PLAIN_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+)?")
 _CLOCK_START = re.compile(r"(?:^|[\sTt]|(?<=[0-9]{4}):)([0-9]{1,2}:)")
 _CLOCK = re.compile(
     r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))? ?(?:([ap])\.?m\.?)?"
@@ -78,7 +79,7 @@ def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False)
     cells = sheet.columns[column]
     filled = ~holes_in(cells, options.markers_of(sheet.headers[column].strip()))
     filled &= ~np.strings.startswith(cells.texts, "0000-00-00")  # As MySQL writes none.
-    texts = np.strings.lstrip(np.strings.strip(cells.texts[filled]), "'")
+    texts = np.strings.lstrip(cells.stripped[filled], "'")
     are_dates, readings = _readings(texts, options.dates)
     if np.isnan(readings).any(axis=1).all():
         are_dates, readings = _readings(without_prefix(texts), options.dates)
@@ -146,6 +147,9 @@ def _readings(texts: Texts, order: str | None) -> tuple[bool, list[NDArray[np.fl
 
 
 def _as_seconds(texts: Texts, order: str | None) -> list[NDArray[np.float64]]:
+    if _are_plain_iso(texts):
+        with suppress(ValueError):
+            return [texts.astype("datetime64[us]").astype(np.int64) / 1e6]
     day_texts, seconds = zip(*map(_split, texts), strict=True)
     days, offsets = Cells.of(day_texts), np.array(seconds, np.float64)
 
@@ -165,6 +169,14 @@ def _as_seconds(texts: Texts, order: str | None) -> list[NDArray[np.float64]]:
     # Year first, a month of 01/02/24 to 28/02/24 is one day in each of 28 years: not a reading.
     shortest = np.fmin(np.ptp(usual[0]), np.ptp(usual[1]))
     return usual if np.ptp(year_first) > shortest else [*usual, year_first]
+
+
+def _are_plain_iso(texts: Texts) -> bool:
+    """Whether numpy can read them, ten times sooner. It knows no zones."""
+    lengths = np.strings.str_len(texts)
+    if not _PLAIN_ISO.fullmatch(texts[0]) or np.ptp(lengths):
+        return False
+    return all((np.strings.find(texts, mark, 10) < 0).all() for mark in "+-Z")
 
 
 def _with_separators(texts: Texts) -> Texts:

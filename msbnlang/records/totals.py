@@ -128,8 +128,8 @@ def _titled_rows(form: SheetForm, bare: Mask) -> Mask:
 def _named_rows(form: SheetForm) -> Mask:
     rows = np.zeros(len(form.sheet.rows), np.bool_)
     for column in form.columns[:3]:
-        texts = np.strings.strip(column.cells.texts)
-        named = np.strings.isalpha(np.strings.replace(np.strings.strip(texts, ":"), " ", ""))
+        texts = column.cells.stripped
+        named = (texts >= "A") & (np.strings.str_len(texts) < 20)
         keys = map(folded, texts[named].tolist())
         named[named] = [bool(_TOTAL.fullmatch(key)) and key not in form.states for key in keys]
         rows |= named[column.cells.index]
