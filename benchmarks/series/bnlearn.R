@@ -5,8 +5,11 @@ past <- grep("_0$", names(records), invert = TRUE, value = TRUE)
 forbidden <- expand.grid(from = names(records), to = past, stringsAsFactors = FALSE)
 forbidden <- forbidden[forbidden$from != forbidden$to, ]
 
-# With holes, its default score is the penalised node-average likelihood.
 started <- Sys.time()
-found <- suppressWarnings(hc(records, blacklist = forbidden))
+found <- suppressWarnings(if (anyNA(records)) {
+  structural.em(records, maximize.args = list(blacklist = forbidden), fit = "bayes", impute = "parents")
+} else {
+  hc(records, blacklist = forbidden)
+})
 writeLines(format(as.numeric(Sys.time() - started, units = "secs")))
 writeLines(paste(found$arcs[, "from"], found$arcs[, "to"]))

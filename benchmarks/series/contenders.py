@@ -44,7 +44,7 @@ def pcmci_plus(case: Case) -> tuple[float, set[Link]]:
 
 
 def bnlearn(case: Case, timeout: float) -> tuple[float, set[Link]] | None:
-    """Hill climbing on shifted columns, with no arc into the past. None if it timed out."""
+    """`hc`, or with holes `structural.em`, with no arc into the past. None if it timed out."""
     steps = len(case.codes)
     shifted = np.hstack([case.codes[case.lags - lag : steps - lag] for lag in range(case.lags + 1)])
     names = [f"V{at}_{lag}" for lag in range(case.lags + 1) for at in range(case.codes.shape[1])]
