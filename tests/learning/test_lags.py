@@ -1,13 +1,18 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import msbnlang
 from benchmarks.series.cases import random_series, slow_series
 from benchmarks.series.contenders import links_of
 from msbnlang import InputError, Table, Variable
+from msbnlang.learning.preparation.hidden import Chain
 from msbnlang.model.beliefs import Constraints, Expert
+from msbnlang.model.gates import table_of
 from msbnlang.model.legality import check_network
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
@@ -197,3 +202,46 @@ def test_a_sample_follows_its_tables_across_stretches_and_batches():
     rows = 2 * silt[:-2] + wear[1:-1]
     shares = np.bincount(rows, wear[2:]) / np.bincount(rows)
     assert shares == pytest.approx([0.05, 0.7, 0.5, 0.95], abs=0.01)
+
+
+def hidden_wear(lag):
+    truth = dynamic(
+        Wear=((("Wear", lag),), [0.03, 0.9]),
+        Noise=((("Wear", 0),), [0.15, 0.8]),
+        Trip=((("Wear", 0),), [0.02, 0.3]),
+    )
+    nodes = {
+        name: replace(node, variable=replace(node.variable, hidden="Wear" in name))
+        for name, node in truth.nodes.items()
+    }
+    return Network(nodes), Network({n: replace(node, table=None) for n, node in nodes.items()})
+
+
+@pytest.mark.parametrize("lag", [1, 2])
+def test_hidden_wear_is_fitted_along_the_series(lag):
+    truth, structure = hidden_wear(lag)
+    table = msbnlang.sample(truth, 6000, missing=0.1)
+    table = table.take(np.random.default_rng(0).permutation(6000)[:5800])
+    learned = msbnlang.learn(table, start=structure)
+    assert arcs(learned) == arcs(truth)
+    for network in (msbnlang.fit(structure, table), learned):
+        assert network.learning.rows == pytest.approx(5800)
+        for name in ("Wear", "Noise", "Trip"):
+            assert table_of(network, name) == pytest.approx(truth.nodes[name].table, abs=0.04)
+
+
+@given(st.integers(0, 999), st.integers(1, 5))
+def test_smoothing_against_summing_over_every_path(seed, rows):
+    random = np.random.default_rng(seed)
+    moves, start = random.random((rows, 2, 2)), random.dirichlet([1, 1])
+    restarts = np.append(True, random.random(rows - 1) < 0.3)
+    expected = np.zeros((rows, 4))
+    for path in map(np.array, product(range(4), repeat=rows)):
+        before, after = divmod(path, 2)
+        if (restarts | (before == np.roll(after, 1))).all():
+            chance = moves[range(rows), before, after].prod() * start[before[restarts]].prod()
+            expected[range(rows), path] += chance
+    chain = Chain(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), restarts)
+    assert chain.smoothed(moves.reshape(rows, 4), start) == pytest.approx(
+        expected / expected[0].sum()
+    )

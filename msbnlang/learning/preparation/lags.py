@@ -11,6 +11,7 @@ import numpy as np
 from msbnlang.diagnostics import listing, refuse
 from msbnlang.learning.preparation.copies import Flags
 from msbnlang.learning.preparation.evidence import MOST_STATES
+from msbnlang.learning.preparation.hidden import with_hidden_states
 from msbnlang.learning.preparation.register import fixed_variables, unrelated_in_register
 from msbnlang.learning.preparation.screening import Screen
 from msbnlang.learning.problem.statement import Problem
@@ -84,7 +85,7 @@ def with_lags(problem: Problem, series: Series) -> Problem:
     variables = {**problem.variables, **{copy.name: copy for copy in copies}}
     forbidden = dict.fromkeys(problem.constraints.forbidden)
     also_forbidden = (arc for arc in lagged if (split_lag(arc[0])[0], arc[1]) in forbidden)
-    return replace(
+    problem = replace(
         problem,
         table=replace(with_earlier(problem.table, variables, series), timeline=timeline),
         variables=variables,
@@ -93,6 +94,7 @@ def with_lags(problem: Problem, series: Series) -> Problem:
         constraints=replace(problem.constraints, forbidden=(*forbidden, *also_forbidden)),
         candidates=candidates,
     )
+    return with_hidden_states(problem, series, named)
 
 
 def without_unused_copies(network: Network) -> Network:
