@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from msbnlang.evaluation.statistics import interleaved
 from msbnlang.model.evaluation import TOP, Band, Caught, Scores
-from msbnlang.model.replicates import LEVEL
+from msbnlang.model.intervals import LEVEL
 
 Floats = NDArray[np.float64]
 

@@ -152,6 +152,23 @@ def without_copies(table: Table) -> Table:
     return table.take(np.sort(order[places % copies == 0]))
 
 
+def without_untimed_copies(table: Table) -> Table:
+    """Plain records in which every distinct row stands a multiple of n times, with one in n kept.
+
+    Many must stand exactly n times: a few round counts are more likely a tally written out.
+    """
+    if table.times is not None or table.weights is not None or len(table) < 2 * _FEWEST_RUNS:
+        return table
+    hashes = row_hashes(table)
+    if table.assets is not None:
+        hashes += table.assets.astype(np.uint64)
+    counts = np.unique_counts(hashes).counts
+    copies = np.gcd.reduce(counts)
+    if copies == 1 or np.count_nonzero(counts == copies) < max(len(counts) / 3, _FEWEST_RUNS / 2):
+        return table
+    return table.take(np.sort(hashes.argsort()[::copies]))
+
+
 def spell_time(time: np.datetime64 | np.float64) -> str:
     if isinstance(time, np.datetime64):
         return str(np.datetime_as_string(time, "auto")).replace("T", " ")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import Table, Variable
-from msbnlang.model.series import series_of, with_earlier, without_copies
+from msbnlang.model.series import series_of, with_earlier, without_copies, without_untimed_copies
 from msbnlang.model.table import MISSING
 
 ROW = Variable("Row", tuple(map(str, range(500))))
@@ -90,3 +92,12 @@ def test_copies_go_and_rows_that_are_equal_by_chance_stay():
     assert len(without_copies(two_pumps)) == 100
     assert len(without_copies(two_pumps.take(days.repeat(3)))) == 100
     assert len(without_copies(timed(days // 2, values * 0, assets=days % 2))) == 100
+
+
+def test_without_times_only_a_common_multiple_of_many_rows_shows_copies():
+    values = np.random.default_rng(0).integers(60, size=100)
+    once = replace(timed(values, values), times=None)
+    assert len(without_untimed_copies(once)) == 100
+    kept = without_untimed_copies(once.take(np.tile(np.arange(100), 3)))
+    assert sorted(kept.codes[:, 0]) == sorted(values)
+    assert len(without_untimed_copies(once.take(np.arange(4).repeat(50)))) == 200

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msbnlang.model.chances import percent
 from msbnlang.model.evaluation import Validation
-from msbnlang.model.replicates import LEVEL
+from msbnlang.model.intervals import LEVEL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

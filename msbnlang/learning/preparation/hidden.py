@@ -107,8 +107,8 @@ def _posterior(
             -1, len(chain.after)
         )
         chances = chain.smoothed((shares_of(likelihoods) + _FLOOR)[kinds], start)
-        totals = np.array([np.bincount(kinds, column * weights) for column in chances.T]).T
-        start = shares_of(np.bincount(chain.before, totals.sum(axis=0)))
+        totals = np.array([np.bincount(kinds, column * weights) for column in chances.T], float).T
+        start = shares_of(np.bincount(chain.before, totals.sum(axis=0)).astype(float))
         counts = compiled.expected_counts(codes, totals.ravel())[1]
         last, tables = tables, {name: shares_of(counts[name] + guesses[name]) for name in tables}
         if all(abs(tables[name] - last[name]).max() < _TOLERANCE for name in tables):
