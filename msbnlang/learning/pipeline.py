@@ -23,10 +23,16 @@ from msbnlang.learning.structure.task import task_for
 from msbnlang.model.comparison import changes
 from msbnlang.model.network import Network, Recipe
 from msbnlang.model.resampling import bootstrap_sample
+from msbnlang.model.series import without_untimed_copies
 from msbnlang.parallel import parallel_map
 
 
 def learn_network(problem: Problem, settings: Settings, bootstrap: int = 0) -> Network:
+    # Before the recipe is taken, since no resample of copied rows shows that they are copies.
+    table = without_untimed_copies(problem.table) if problem.failure else problem.table
+    if copies := len(problem.table) - len(table):
+        note = f"left out {copies:,} rows that only repeat others; if they are real, give a `count`"
+        problem = replace(problem, table=table).noting(note)
     problem, repeat = with_repeat(problem, partial(_learned, settings, accounted=False))
     network = _learned(settings, problem)
     replicate = partial(_replicate, repeat, problem)
