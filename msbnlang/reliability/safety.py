@@ -25,8 +25,8 @@ from msbnlang.model.deviates import (
 )
 from msbnlang.model.expressions import mission_time
 from msbnlang.model.gates import table_of
+from msbnlang.model.intervals import LEVEL
 from msbnlang.model.network import Gate, GateInput, Network, Node
-from msbnlang.model.replicates import LEVEL
 from msbnlang.model.safety import CommonCause, CurvePoint, EventTree
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
