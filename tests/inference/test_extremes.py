@@ -73,7 +73,7 @@ def test_a_chain_of_a_hundred_thousand_variables():
 def test_tiny_probabilities_keep_their_digits(rare):
     events = [node(name, [1 - rare, rare]) for name in "ABC"]
     network = network_of(
-        *events, node("Any", gate=gate("or", "AB")), node("Two", gate=gate("and", "AB"))
+        *events, node("Any", gate=gate("or", "ABC")), node("Two", gate=gate("and", "AB"))
     )
     marginals = query(network).marginals
     assert marginals["Any"]["yes"] == approx(3 * rare - 3 * rare**2, rel=1e-14, abs=0)
@@ -244,7 +244,7 @@ def test_a_conflict_of_a_thousand_findings_leaves_out_the_bystander():
 
 @pytest.mark.parametrize("ask", [query, CompiledNetwork.marginals], ids=["query", "compiled"])
 def test_gates_take_interventions_and_evidence(ask):
-    causes = [node(name, [0.7, 0.3]) for name in "ABD"]
+    causes = [node(name, [0.7, 0.3]) for name in "ABCD"]
     gates = [
         node("Vote", gate=gate("atleast", "ABCD", count=2)),
         node("Top", gate=gate("noisy_or", ["A", "B", "Vote"], 0.6)),
@@ -298,8 +298,8 @@ def test_answers_for_many_cases_are_written_as_a_stream(tmp_path, monkeypatch, e
 
 
 def test_the_shortest_of_several_conflicts_is_named():
-    events = [node(name, [0.5, 0.5]) for name in "ABCD"]
-    gates = [node("Any", gate=gate("or", "ABC")), node("Copy", gate=gate("or", "D"))]
+    events = [node(name, [0.5, 0.5]) for name in "ABD"]
+    gates = [node("Any", gate=gate("or", "AB")), node("Copy", gate=gate("or", "D"))]
     for order in ("A B Any D Copy", "D Copy A B Any"):
         seen = {name: "no" if len(name) == 1 else "yes" for name in order.split()}
         with pytest.raises(InputError) as refusal:
