@@ -94,10 +94,10 @@ class _Lines:
         self.has_stray_bytes = False
 
     def load(self, block: bytes) -> None:
-        if b"\0" in block:
+        if 10 * block.count(b"\0") > len(block):
             line = self.count + 1 + block.count(b"\n", 0, block.index(b"\0"))
             raise wrong_encoding(Span(Source(self.path), line), is_wide=True)
-        text = block.decode("utf-8-sig", "replace")
+        text = block.replace(b"\0", b"\xff").decode("utf-8-sig", "replace")
         self.has_stray_bytes |= text.count(UNDECODED) > block.count(UNDECODED.encode())
         self.pending.extend(io.StringIO(text, newline=""))
 

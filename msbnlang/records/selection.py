@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.diagnostics import listing, refuse, suggest, warn
-from msbnlang.model.matching import claims, state_key
+from msbnlang.model.matching import claims, name_key, state_key
 from msbnlang.records.cells import cleaned
 from msbnlang.records.options import Options
 from msbnlang.records.roles import find_column, header_name
@@ -47,7 +47,7 @@ def widened(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
     if tag_cells.blank.any():
         help = "give each row its tag, or choose the rows with `keep`"
         raise sheet.refuse_cells(tag_column, tag_cells.blank, "names no tag", help)
-    tags = Cells.of([cleaned(text) for text in tag_cells.texts])
+    tags = Cells.of(_one_spelling_each([cleaned(text) for text in tag_cells.texts], options))
     tag_of = tags.index[tag_cells.index].astype(np.int64)
     keys = [find_column(sheet, header) for header in (options.group, options.time) if header]
     moment = _numbered(*(_labels(sheet.columns[column]) for column in keys))
@@ -82,6 +82,14 @@ def widened(sheet: Sheet, options: Options) -> tuple[Sheet, list[str]]:
             sheet.span(sheet.header_row, tag_column),
         )
     return replace(wide, columns=columns, places=places), np.delete(tags.texts, wanted).tolist()
+
+
+def _one_spelling_each(tags: list[str], options: Options) -> list[str]:
+    """`FLOW` and `Flow` are one tag, unless the spec tells them apart."""
+    asked, firsts = set(options.headers.values()), dict[str, str]()
+    for tag in sorted(tags, key=lambda tag: (tag not in asked, tag)):
+        firsts.setdefault(name_key(tag), tag)
+    return [tag if tag in asked else firsts[name_key(tag)] for tag in tags]
 
 
 def _labels(cells: Cells) -> np.ndarray:

@@ -18,7 +18,7 @@ from msbnlang.records.markers import holes_in
 from msbnlang.records.months import Months, in_english, translations
 from msbnlang.records.numbers import Numbers
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Cells, Sheet, Texts, as_texts
+from msbnlang.records.sheet import Cells, Mask, Sheet, Texts, as_texts
 
 _DAY = 86_400
 _YEAR = 365 * _DAY
@@ -100,7 +100,11 @@ def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False)
             raise sheet.refuse_cells(column, faulty, "can be read as more than one date", help)
     times = np.full(len(filled), np.nan)
     times[filled] = found
-    return _from_seconds(times) if are_dates else times
+    if are_dates:
+        return _from_seconds(times)
+    is_serial = re.search("(?i)date|stamp", sheet.headers[column]) and (found > 10_000).all()
+    dates, misfits = _as_dates(times) if is_serial else (times, filled)
+    return times if misfits.any() else dates
 
 
 def read_dates(sheet: Sheet, column: int, options: Options) -> NDArray[np.datetime64]:
@@ -108,17 +112,23 @@ def read_dates(sheet: Sheet, column: int, options: Options) -> NDArray[np.dateti
     times = read_times(sheet, column, options)
     if times.dtype.kind == "M":
         return times.astype("datetime64[us]")
-    numbers = times.astype(np.float64)
+    dates, misfits = _as_dates(times.astype(np.float64))
+    if misfits.any():
+        help = "write a date, such as 2024-01-31, or add it to `missing` if it means no value"
+        raise sheet.refuse_cells(column, misfits, "is no date", help)
+    return dates
+
+
+def _as_dates(numbers: NDArray[np.float64]) -> tuple[NDArray[np.datetime64], Mask]:
+    """On the scale that fits most of them; and those that it does not fit."""
     misfits = [(numbers < low) | (numbers > high) for low, high, _, _ in _NUMBERED_DATES]
     best = int(np.argmin(np.sum(misfits, axis=1)))
-    if misfits[best].any():
-        help = "write a date, such as 2024-01-31, or add it to `missing` if it means no value"
-        raise sheet.refuse_cells(column, misfits[best], "is no date", help)
-    _, _, epoch, unit = _NUMBERED_DATES[best]
+    (_, _, epoch, unit), numbers = _NUMBERED_DATES[best], np.where(misfits[best], np.nan, numbers)
     if unit != _YEAR:
-        return _from_seconds((numbers - epoch) * unit)
+        # A serial date holds no more than milliseconds.
+        return _from_seconds(np.round((numbers - epoch) * unit, 3)), misfits[best]
     years = (np.floor(numbers) - epoch).astype("timedelta64[Y]") + np.datetime64("1970")
-    return np.asarray(years + _from_seconds(numbers % 1 * unit).view("timedelta64[us]"))
+    return years + _from_seconds(numbers % 1 * unit).view("timedelta64[us]"), misfits[best]
 
 
 def _from_seconds(seconds: NDArray[np.float64]) -> NDArray[np.datetime64]:

@@ -169,6 +169,25 @@ def test_codes_identifiers_and_a_date_of_export_are_known(init):
     assert "time =" not in text
 
 
+def test_a_file_for_each_year_is_read_whole(init, tmp_path):
+    years = {
+        f"log{year}": {"Date": pd.date_range(f"{year}", periods=365), **readings(365)}
+        for year in (2021, 2022)
+    }
+    init("Solids>60", **years)
+    assert not np.isnan(run(tmp_path)["periods"].readings["Load"]).any()
+
+
+def test_a_register_s_first_and_last_dates_are_found(init):
+    register, log, _ = fleet([f"P-{n}" for n in range(200)])
+    register["Prüfung"] = DAY + pd.to_timedelta(np.arange(200), "D")
+    register["Einbau"] = [f"{year}-06-01" for year in register.pop("Built")]
+    register["Removed"] = ["2024-01-01"] * 10 + [""] * 190
+    text = init(units=register, orders=log)
+    assert "installed = Einbau" in text
+    assert "retired = Removed" in text
+
+
 def test_a_fleet_over_time_gets_its_group(init):
     days = np.repeat(pd.date_range(DAY, periods=100), 4)
     text = init(log={"Date": days, "Unit": [*"ABCD"] * 100, **readings()})

@@ -54,7 +54,7 @@ LONG = """\
 Unit,Time,Tag,Value,Quality
 a,2024-01-02,TEMP,50,good
 a,2024-01-02,FI-7,3,good
-b,2024-01-02,TEMP,60,good
+b,2024-01-02,temp,60,good
 a,2024-01-01,FI-7,4,fair
 a,2024-01-01,FI-7,5,good
 a,2024-01-01,Mode,auto,good

@@ -200,3 +200,9 @@ def test_dates_of_which_only_the_order_is_certain_are_not_put_on_a_calendar(writ
     assert table.times.tolist() == [2, 1]
     with pytest.raises(InputError, match="dates = day_first"):
         table.origin.dates("When")
+
+
+def test_serial_numbers_under_a_header_of_dates_are_dates(write):
+    path = write("a.csv", "Date,Hours,Trip\n45300.25,45300,no\n")
+    assert data(path, flags("Trip"), time="Date").times.tolist() == [datetime(2024, 1, 9, 6)]
+    assert data(path, flags("Trip"), time="Hours").times.tolist() == [45300]

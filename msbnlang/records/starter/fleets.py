@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from msbnlang.diagnostics import InputError, refuse, suggest, warn
 from msbnlang.model.every import Every
-from msbnlang.model.matching import name_key
+from msbnlang.model.matching import name_key, state_key
 from msbnlang.model.spelling import quote, spell_name
 from msbnlang.model.variable import Variable
 from msbnlang.records.starter.draft import Draft, Starter
@@ -15,10 +15,10 @@ from msbnlang.records.starter.events import event_name, failed_assets, failure_i
 from msbnlang.records.starter.failure import Failure
 from msbnlang.records.starter.logs import TimedFile, register_and_logs
 from msbnlang.records.starter.periods import first_period, period_for
-from msbnlang.records.starter.registers import installed_column, keep_lasting
+from msbnlang.records.starter.registers import installed_column, keep_lasting, retired_column
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, words_of
 from msbnlang.records.starter.writing import comment, event
-from msbnlang.records.times import read_dates, read_times
+from msbnlang.records.times import read_times
 
 
 def fleet_steps(files: Sequence[Survey], failure: Failure | None, keys: Sequence[str]) -> Starter:
@@ -31,6 +31,12 @@ def fleet_steps(files: Sequence[Survey], failure: Failure | None, keys: Sequence
     main, name, state = failure_in(drafts, failure)
     events = {name: main} if not main.holds_readings else {}
     for log in (log for log in logs if log is not main and not log.holds_readings):
+        if log.file.whole.headers == main.file.whole.headers:
+            warn(
+                f"{log.file.title} has the columns of {main.file.title}, but is taken for another "
+                "kind of event",
+                "if they are parts of one log, put their rows in one file",
+            )
         events[_unused(event_name(log.file) or "Event", {*events, name})] = log
     made = {event: Variable(event, ("no", "yes")) for event in events}
     lines = []
@@ -38,11 +44,12 @@ def fleet_steps(files: Sequence[Survey], failure: Failure | None, keys: Sequence
     if register and key_column:
         draft = Draft.of("assets", register)
         draft.options = replace(draft.options, group=key_column.name)
-        installed = installed_column(register)
-        draft.declare([key_column, installed])
+        installed, retired = installed_column(register), retired_column(register)
+        draft.declare([key_column, installed, retired])
         keep_lasting(draft, key_column, failed_assets(main, drafts[main]))
         everything.insert(0, draft)
         lines += ["assets = assets", *_age(installed, draft, made)]
+        lines += [f"retired = {spell_name(retired.name)}"] if retired else []
     if events:
         logged = (f"{spell_name(event)}: {drafts[log].name}" for event, log in events.items())
         lines.append(f"events = {{{', '.join(logged)}}}")
@@ -54,6 +61,7 @@ def fleet_steps(files: Sequence[Survey], failure: Failure | None, keys: Sequence
     if main.holds_readings:
         is_last = drafts[main].variables[name].states[-1] == state
         lines.append(f"reduce = {{{spell_name(name)}: {'maximum' if is_last else 'minimum'}}}")
+    _share_variables([drafts[log] for log in logs if log.holds_readings])
     _keep_names_apart(everything, made)
     every, horizon = _periods(main, logs, register, lines)
     return Starter(everything, _steps(lines, event(name, state), every, horizon), made)
@@ -99,12 +107,7 @@ def _unused(name: str, taken: set[str]) -> str:
 
 
 def _age(installed: SurveyedColumn | None, register: Draft, made: dict[str, Variable]) -> list[str]:
-    fault = installed.time_fault() if installed else None
-    if installed and not fault:
-        try:
-            read_dates(installed.sheet, installed.at, register.options)
-        except InputError as error:
-            fault = error
+    fault = installed.date_fault() if installed else None
     if installed and not fault:
         made["Age"] = Variable("Age", (), measured=True)
         return [f"installed = {spell_name(installed.name)}", "age = Age"]
@@ -121,13 +124,27 @@ def _age(installed: SurveyedColumn | None, register: Draft, made: dict[str, Vari
     ]
 
 
+def _share_variables(readings: list[Draft]) -> None:
+    """Tables of readings with one header, such as a file for each year, record one variable."""
+    for name in {name for draft in readings for name in draft.variables}:
+        holders = [draft for draft in readings if name in draft.variables]
+        found = [draft.variables[name] for draft in holders]
+        shared = next((v for v in found if v.cuts), None) or next(
+            (v for v in found if v.measured), None
+        )
+        states = {state_key(state): state for variable in found for state in variable.states}
+        shared = shared or Variable(name, tuple(states.values()))
+        for draft in holders:
+            draft.variables[name] = shared
+
+
 def _keep_names_apart(drafts: list[Draft], made: dict[str, Variable]) -> None:
-    """Each variable is read from one file, whatever the headers of the others."""
-    taken = set(map(name_key, made))
+    """A variable is not filled from a column that only has its name."""
+    taken = {name_key(name): variable for name, variable in made.items()}
     for draft in drafts:
-        for name in [name for name in draft.variables if name_key(name) in taken]:
-            draft.leave_out(name, "another file, or the history, has a variable of this name")
-        taken.update(map(name_key, draft.variables))
+        for name, variable in list(draft.variables.items()):
+            if taken.setdefault(name_key(name), variable) is not variable:
+                draft.leave_out(name, "another file, or the history, has a variable of this name")
     declared = [name for draft in drafts for name in draft.variables]
     for draft in drafts:
         if foreign := [n for n in declared if n not in draft.variables and draft.file.find(n)]:

@@ -17,8 +17,11 @@ from msbnlang.records.starter.failure import Failure, failed_state
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, asset_column
 from msbnlang.records.starter.writing import comment
 
-_LIFE = r"(hours|hrs|life|lifetime|time|ttf|cycles|age|days|months|years|km|miles|mileage)\b"
-_ENDING = r"(status|state|fail(ed|ure)?|event|censor\w*|suspen\w*|outcome|dead)$"
+_LIFE = (
+    r"(hours|hrs|life|lifetime|runtime|time|ttf|cycles|age|days|months|years"
+    r"|km|miles|mileage|distance)\b"
+)
+_ENDING = r"(status|state|fail(ed|ure)?|event|censor\w*|suspen\w*|outcome|dead|broken?)$"
 _CENSORED = r"censor|suspen|running|surviv"
 _MOST_COLUMNS = 12
 """A table with more is likelier a log of conditions, one of which is a running time."""

@@ -24,6 +24,7 @@ _CHANGING = (
     r"|(re)?lined|lining|cleaned|replac|repair|rehab|renew|overhaul|refurb|inspect|retire|abandon"
     r"|active|last|latest|remaining|incident|downtime|mtbf|age\b|hours|odometer|mileage|to date"
 )
+_RETIRED = r"retire|remov|decommission|abandon|scrap|dispos|out of service"
 _LATE = "it may have changed since a failure"
 _FEWEST_ASSETS = 20
 _MOST_STATES = 30
@@ -32,13 +33,18 @@ _TOO_GOOD = 0.95
 
 
 def installed_column(register: Survey) -> SurveyedColumn | None:
-    """The column called so, or else a register's only column of dates."""
+    """The column called so, or else the one whose dates are the earliest."""
     dated = [c for c in register.columns if c.filled_share > 0.5 and _holds_dates(c)]
-    named = [c for c in dated if c.is_called(f"{INSTALLED}|start|since")]
-    unnamed = [
-        c for c in dated if not c.is_called(f"{_CHANGING}|next|updat|modif|export|expir|end")
-    ]
-    return max(named or unnamed[: len(unnamed) == 1], key=lambda c: c.filled_share, default=None)
+    if named := [c for c in dated if c.is_called(f"{INSTALLED}|start|since")]:
+        return max(named, key=lambda column: column.filled_share)
+    others = f"{_CHANGING}|{_RETIRED}|next|updat|modif|export|expir"
+    unnamed = (c for c in dated if not c.is_called(others) and not c.date_fault())
+    return min(unnamed, key=lambda c: str(np.nanmin(c.times(as_dates=True))), default=None)
+
+
+def retired_column(register: Survey) -> SurveyedColumn | None:
+    named = (c for c in register.columns if c.is_called(_RETIRED) and _holds_dates(c))
+    return next((column for column in named if not column.date_fault()), None)
 
 
 def _holds_dates(column: SurveyedColumn) -> bool:
@@ -46,7 +52,7 @@ def _holds_dates(column: SurveyedColumn) -> bool:
         return True
     years = column.numbers[~np.isnan(column.numbers)]
     are_years = len(years) > 0 and np.mean((years > 1800) & (years < 2100)) > 0.9
-    return bool(are_years) and column.is_called(f"{INSTALLED}|year")
+    return bool(are_years) and column.is_called(f"{INSTALLED}|{_RETIRED}|year")
 
 
 def keep_lasting(draft: Draft, key: SurveyedColumn, failed: Sequence[Sequence[str]]) -> None:

@@ -98,6 +98,13 @@ class SurveyedColumn:
         except InputError:
             return read(self.sheet, self.at, Options(dates="day_first")).take(self.cells.index)
 
+    def date_fault(self) -> InputError | None:
+        try:
+            read_dates(self.sheet, self.at, Options())
+        except InputError as error:
+            return error
+        return None
+
     def time_fault(self) -> InputError | None:
         try:
             read_times(self.sheet, self.at, Options(), ranks=True)
