@@ -12,7 +12,15 @@ from msbnlang.formats.drawing.graphviz import picture
 from msbnlang.model.learning import ArcAccount
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
-from tests.formats.networks import AWKWARD, FLAG, awkward_network, unit, wide_gate, with_tables
+from tests.formats.networks import (
+    AWKWARD,
+    FLAG,
+    awkward_network,
+    fleet,
+    unit,
+    wide_gate,
+    with_tables,
+)
 
 
 def graph_of(network, ending="dot"):
@@ -133,3 +141,13 @@ def test_letters_that_the_plots_font_lacks(write):
     assert "泥沙" in render(risk, "svg", "risk")["svg"].decode()
     with pytest.warns(InputWarning, match="lacks some letters"):
         render(risk, "png", "risk")
+
+
+def test_a_variable_is_drawn_once_and_a_lagged_arc_says_its_delay():
+    drawn = pygraphviz.AGraph(string=render(fleet(), "dot", "n")["dot"])
+    names = [node for node in drawn if "variable" in node.attr["class"]]
+    assert sorted(names) == ["Age", "Season", "Spare part", "Trip", "Wear"]
+    labels = {
+        tuple(e): e.attr["label"].strip() for e in drawn.edges() if "lagged" in e.attr["class"]
+    }
+    assert labels == {("Wear", "Wear"): "after 1 year", ("Spare part", "Wear"): "after 2 years"}

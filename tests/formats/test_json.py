@@ -1,5 +1,6 @@
 import json
 import math
+import pkgutil
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
@@ -13,9 +14,19 @@ from msbnlang import InputError
 from msbnlang.cli import app
 from msbnlang.files import chunks_of
 from msbnlang.formats import render
+from msbnlang.formats import results as kinds
 from msbnlang.formats.document.json_text import laid_out
-from msbnlang.model import assessment, evaluation, learning
-from tests.formats.networks import unit, wide_gate
+from msbnlang.model import (
+    assessment,
+    decision,
+    evaluation,
+    findings,
+    forecast,
+    learning,
+    safety,
+    timeline,
+)
+from tests.formats.networks import fleet, unit, wide_gate
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/msbn-1.schema.json").read_text())
 EVERY_KIND = """
@@ -32,6 +43,9 @@ assess risk { network = n  failure = {Top: yes} }
 assess unsure { network = learned  failure = {Top: yes} }
 compare gap { network = learned  reference = n }
 validate scores { learners = [learned]  target = Top  folds = 2 }
+action Mend { do = {B: no}  cost = 1 }
+decide plan { network = n  failure = {Top: yes}  loss = 1000 }
+forecast ahead { network = n  failure = {Top: yes}  steps = 3 }
 experiment grid { sizes = [4]  rows = [50]  repeats = 2 }
 """
 
@@ -46,15 +60,9 @@ def test_every_kind_of_result_fits_the_schema(write):
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     run = msbnlang.run(write("all.msbn", EVERY_KIND))
     results = [result for result in run.values() if result.kind != "table"]
-    assert {result.kind for result in results} == {
-        "network",
-        "query",
-        "assess",
-        "compare",
-        "validate",
-        "experiment",
-    }
-    for result in (*results, unit(), wide_gate()):
+    views = {module.name for module in pkgutil.iter_modules(kinds.__path__)}
+    assert {result.kind for result in results} == {"network", "action", *views}
+    for result in (*results, unit(), fleet(), wide_gate()):
         jsonschema.validate(document(result), SCHEMA)
     assert "inf" in [driver["rrw"] for driver in document(run["risk"])["drivers"]]
     with pytest.raises(jsonschema.ValidationError):
@@ -62,7 +70,7 @@ def test_every_kind_of_result_fits_the_schema(write):
 
 
 def test_the_schema_names_every_field_of_a_result():
-    modules = (assessment, evaluation, learning)
+    modules = (assessment, decision, evaluation, findings, forecast, learning, safety, timeline)
     records = [kind for module in modules for kind in vars(module).values() if is_dataclass(kind)]
     keys = {field.name for record in records for field in fields(record)}
     assert {key for key in keys if f'"{key}": ' not in json.dumps(SCHEMA)} == set()

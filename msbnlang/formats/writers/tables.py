@@ -33,6 +33,9 @@ def warn_of_safety_model(network: Network, title: str) -> None:
     if network.safety and uncertain_events(network):
         message = f"{title} has no random deviates, so each is written as its mean"
         warn(message, "emit it as json too, to keep them")
+    if network.safety and any(len(group.events) > 1 for group in network.safety.common_causes):
+        message = f"{title} has no common-cause groups, so `do` on one will not reach its members"
+        warn(message, "emit it as json too, to keep them")
 
 
 def _written_cells(network: Network, name: str) -> int:
