@@ -228,6 +228,9 @@ class Posterior:
         place = self.places[term]
         mean, covariance = self.mean[place], self.covariance[place, place]
         precision = self.precisions[self.terms.index(term)]
+        if self.link is NoisyOr:
+            # An absent input has a hazard of 0, which is 1 / sd standard errors away.
+            return float(1 / (SPREAD**2 * covariance[0, 0]) + np.log(covariance[0, 0])) / 2
         if len(mean) == 1:
             return float(mean[0] ** 2 / covariance[0, 0] + np.log(covariance[0, 0] * precision)) / 2
         distance = mean @ np.linalg.solve(covariance, mean)

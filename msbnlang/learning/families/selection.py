@@ -106,8 +106,10 @@ class Selection:
         if self.response.onset is not None or len(self.response.variable.states) > 2:
             return None
         for term, place in model.posterior.places.items():
-            if len(term.parents) > 1 or variables[term.parents[0]].context:
+            if variables[term.parents[0]].context:
                 return None
+            if len(term.parents) > 1:
+                continue
             (parent,), masks = term.parents, self.candidates.masks(term.parents[0])
             effects = term.basis @ model.posterior.mean[place]
             masks = np.vstack([masks, 1 - masks])
@@ -179,8 +181,7 @@ class Selection:
             rest = [other for other in model.terms if other != term]
             if self.is_legal(rest, barred):
                 gone = list({*term.parents} - {*parents_of(rest)})
-                # A hazard's coefficient is not 0 where the input is absent.
-                worth = model.posterior.worth(term) if model.link is Logistic else 0.0
+                worth = model.posterior.worth(term)
                 losses[term] = worth + prior(model.terms) - prior(rest) + votes[gone].sum()
         return sorted((t for t in losses if losses[t] < _MARGIN), key=losses.__getitem__)
 
