@@ -36,6 +36,7 @@ from msbnlang.model.variable import Variable, spell_cut
 
 _MOST_FOR_FAILURE, _MOST_FOR_NEIGHBOURS = 8, 4
 _MOST_NEIGHBOURS = 3
+_MOST_LISTED = 8
 _LEAST_SHARE = 0.05
 """Of all that a reading tells of a neighbour, what one cut must add. More rows add no more cuts."""
 _MOST_ROWS, _FEWEST_ROWS, _MOST_PRODUCTS = 50_000, 2_000, 2e9
@@ -60,23 +61,30 @@ def with_cuts(problem: Problem, series: Series | None) -> Problem:
     if not any(variable.measured for variable in problem.variables.values()):
         return problem
     cutter, table = _Cutter(problem, series), problem.table
-    variables, codes, notes = dict(problem.variables), table.codes.copy(), list[str]()
+    variables, codes = dict(problem.variables), table.codes.copy()
     for name, places in cutter.places.items():
         chosen = cutter.cuts(name)
         variables[name] = variables[name].cut_at(places.cuts[chosen].tolist(), places.whole)
         codes[:, list(variables).index(name)] = _coded(places, chosen)
-        if chosen:
-            notes.append(f"`{name}` is cut at {', '.join(map(spell_cut, variables[name].cuts))}")
-    if uncut := [name for name in cutter.places if not variables[name].cuts]:
-        notes.append(f"no cut of {listing(uncut)} tells anything of the rest")
     return replace(
         problem,
         table=replace(table, variables=variables, codes=codes),
         variables=variables,
         start=problem.start and _with_states(problem.start, variables),
         cuts_tried={name: places.tries for name, places in cutter.places.items()},
-        notes=(*problem.notes, *notes),
+        notes=(*problem.notes, *_notes([variables[name] for name in cutter.places])),
     )
+
+
+def _notes(measured: Sequence[Variable]) -> Iterator[str]:
+    cut = [variable for variable in measured if variable.cuts]
+    if len(cut) > _MOST_LISTED:
+        counts = [len(variable.cuts) for variable in cut]
+        yield f"{len(cut):,} measurements are cut, into at most {max(counts) + 1} ranges"
+    for variable in cut if len(cut) <= _MOST_LISTED else ():
+        yield f"`{variable.name}` is cut at {', '.join(map(spell_cut, variable.cuts))}"
+    if uncut := [variable.name for variable in measured if not variable.cuts]:
+        yield f"the records show no cut worth making in {listing(uncut)}"
 
 
 def _with_states(start: Network, variables: Mapping[str, Variable]) -> Network:

@@ -27,9 +27,11 @@ def fit(counts: Floats, shares: Floats, resampled: bool = False) -> Floats:
     """
     totals = counts.sum(axis=-1)
     likelihood = _times_log(counts).sum(axis=-1) - _times_log(totals)
-    information = totals[..., None] * (shares * (1 - shares))
-    # Repeated rows flatter each parameter by 1/2 (Steck and Jaakkola, 2003).
-    widths = np.log1p(_PRIOR_VARIANCE * information) + resampled * np.minimum(information, 1)
+    information = np.multiply(totals[..., None], shares * (1 - shares), out=np.empty_like(counts))
+    widths = np.log1p(_PRIOR_VARIANCE * information)
+    if resampled:
+        # Repeated rows flatter each parameter by 1/2 (Steck and Jaakkola, 2003).
+        widths += np.minimum(information, 1)
     return np.asarray(likelihood - (widths.sum(axis=-1) - widths.max(axis=-1)) / 2)
 
 

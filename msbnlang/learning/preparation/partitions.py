@@ -18,12 +18,16 @@ def segment_fits(counts: Floats, resampled: bool) -> Floats:
     size = counts.shape[1] + 1
     firsts, ends = np.triu_indices(size, 1)
     fits = np.full((size, size), -np.inf)
-    fits[firsts, ends] = 0
+    total = np.zeros(len(firsts))
     for stratum in counts:
         shares = shares_of(stratum.sum(axis=0))
         if np.count_nonzero(shares) > 1:
-            below = np.pad(stratum[:, shares > 0].cumsum(axis=0), ((1, 0), (0, 0)))
-            fits[firsts, ends] += fit(below[ends] - below[firsts], shares[shares > 0], resampled)
+            # With the states outermost in memory, sums over them are quick.
+            below = np.zeros((np.count_nonzero(shares), size))
+            below[:, 1:] = stratum.T[shares > 0].cumsum(axis=1)
+            segments = below.take(ends, axis=1) - below.take(firsts, axis=1)
+            total += fit(segments.T, shares[shares > 0], resampled)
+    fits[firsts, ends] = total
     return fits
 
 
