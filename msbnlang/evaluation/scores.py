@@ -16,7 +16,7 @@ from msbnlang.model.intervals import LEVEL
 Floats = NDArray[np.float64]
 
 _TOPS = (0.01, 0.02, 0.05, TOP, 0.2, 0.3, 0.5, 0.75)
-_MOST_BANDS, _FAILURES_PER_BAND = 10, 5
+_MOST_BANDS, _FAILURES_PER_BAND = 10, 10
 _FEWEST_FOLDS = 5
 _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 

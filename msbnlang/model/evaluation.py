@@ -98,8 +98,8 @@ class Validation:
         if low > 0 or high <= 0 > first.gain:
             answer, compared = ("Yes", "better") if low > 0 else ("No", "worse")
         rows = "later records" if self.period else "records that it had not seen"
-        text = f"{answer}: in {rows}, `{first.learner}` predicted {failure} "
-        text += f"{compared} than the base rate"
+        text = f"{answer}: in {rows}, `{first.learner}` was {compared} than the base rate "
+        text += f"at predicting {failure}"
         if first.gain_interval:
             text += f", saving {percent(first.gain)} of its error ({percent_range((low, high))})"
         text += f". It expected {first.expected_failures:,.0f}, and there were {self.failures:,.0f}"

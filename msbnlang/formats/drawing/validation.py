@@ -1,4 +1,4 @@
-"""A validation's plot: each learner's calibration, and the failures that it finds first."""
+"""A validation's plot: the calibration, and the failures that each learner finds first."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STYLES = (("#0072b2", "o"), ("#e69f00", "s"), ("#009e73", "^"), ("#cc79a7", "D"), ("#444444", "v"))
-_WIDE_RANGE = 30
+_WIDE_RANGE = 50
 """Risks that span more than this factor are drawn on logarithmic axes."""
 
 
@@ -34,20 +34,19 @@ def figure(result: Validation) -> Figure:
 
 
 def _draw_calibration(axes: Axes, result: Validation) -> None:
-    bands = [band for scores in result.learners for band in scores.calibration]
-    low, high = min(band.predicted for band in bands), max(band.predicted for band in bands)
-    top = min(1.1 * max(high, *(band.interval[1] for band in bands)), 1)
-    floor = low / 3 if high > _WIDE_RANGE * low > 0 else 0
+    """Of the first learner, as the verdict is."""
+    bands, (colour, marker) = result.learners[0].calibration, _STYLES[0]
+    risks, highs = [band.predicted for band in bands], [band.interval[1] for band in bands]
+    top = min(1.1 * max(*risks, *highs), 1)
+    floor = min(risks) / 3 if max(risks) > _WIDE_RANGE * min(risks) > 0 else 0
     if floor:
         axes.set(xscale="log", yscale="log")
         axes.minorticks_off()
     axes.plot([floor, top], [floor, top], color="#999999", ls="--", lw=1)
-    for scores, (colour, marker) in zip(result.learners, cycle(_STYLES)):
-        risks = [band.predicted for band in scores.calibration]
-        lows, highs = zip(*(band.interval for band in scores.calibration), strict=True)
-        axes.vlines(risks, [max(low, floor) for low in lows], highs, color=colour, alpha=0.5)
-        shares = [max(band.observed, floor) for band in scores.calibration]
-        axes.plot(risks, shares, color=colour, marker=marker, ms=5, ls="", clip_on=False)
+    lows = [max(band.interval[0], floor) for band in bands]
+    axes.vlines(risks, lows, highs, color=colour, alpha=0.5)
+    shares = [max(band.observed, floor) for band in bands]
+    axes.plot(risks, shares, color=colour, marker=marker, ms=5, ls="", clip_on=False)
     axes.set(xlim=(floor, top), ylim=(floor, top), xlabel="predicted risk")
     axes.set_ylabel(f"share that failed, with {percent(LEVEL)} interval")
     axes.set_title("On the dashed line, risks came true", fontsize=10)
