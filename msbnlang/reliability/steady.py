@@ -31,6 +31,7 @@ def bearing_on(network: Network, names: Iterable[str]) -> Network:
 
 def with_memory(network: Network) -> set[str]:
     """The variables that change the long-run state if they are held: those that the past shows."""
+    network = with_copies(network)
     copies = [copy.name for copy in earlier_copies(network)]
     known = carried(network) if copies else ()
     return ancestors(sources(network, known), copies).difference(known, copies)

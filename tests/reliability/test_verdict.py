@@ -139,6 +139,19 @@ def test_a_dynamic_network_is_assessed_in_the_long_run(write):
     assert (silt.if_present, silt.if_absent) == pytest.approx((worn(0.1), worn(0.01)))
 
 
+def test_a_late_cause_is_named_with_its_delay_and_interval():
+    random = np.random.default_rng(5)
+    silt, other = random.random((2, 1000)) < 0.3
+    trip = random.random(1000) < np.where(np.roll(silt, 3), 0.4, 0.05)
+    days = polars.Series("Day", np.datetime64("2020-01-01") + np.arange(1000))
+    table = msbnlang.data(log(Silt=silt, Other=other, Trip=trip).with_columns(days), time="Day")
+    result = msbnlang.assess(msbnlang.learn(table, failure=TRIP), TRIP, bootstrap=20)
+    assert (result.main().variable, result.main().lags) == ("Silt", (3,))
+    low, high = result.main().intervals["if_present"]
+    assert low < 0.4 < high
+    assert "It acts after 3 days." in result.conclusion
+
+
 def test_a_failure_that_is_never_mended_lasts_for_ever(write):
     spec = """
     var Trip: {no, yes}
