@@ -69,6 +69,8 @@ class Audit:
     """How many rows `keep` left out."""
     period: tuple[str, str] | None = None
     """The first time and the last."""
+    ranked_times: str | None = None
+    """The header of a `time` of which only the order is certain."""
     assets: int = 0
     unplaced: Mapping[str, int] = field(default_factory=dict)
     """How many rows have no `time`, and how many no `group`, by header."""
@@ -119,6 +121,11 @@ class Audit:
             skipped.append(f"{counted(self.unkept, 'row')} by `keep`")
         if skipped:
             lines.append(f"left out: {', '.join(skipped)}")
+        if self.ranked_times:
+            lines.append(
+                f"only the order of `{self.ranked_times}` is used, since its dates can be read in "
+                "two ways: say which with `dates = day_first` or `month_first`"
+            )
         lines += [f"no `{header}` in {counted(n, 'row')}" for header, n in self.unplaced.items()]
         lines += [f"holes depend on another column: {holes}" for holes in self.uneven_holes[:most]]
         if self.uneven_holes:

@@ -12,8 +12,8 @@ import numpy as np
 from msbnlang.model.matching import Matcher, name_key, state_key
 from msbnlang.model.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
-from msbnlang.records.quantities import Quantities, is_quantity
-from msbnlang.records.sheet import Cells, Sheet, as_texts
+from msbnlang.records.quantities import is_quantity
+from msbnlang.records.sheet import Sheet, as_texts
 from msbnlang.records.states import (
     MOST_STATES,
     Spellings,
@@ -48,8 +48,6 @@ class Content(StrEnum):
 class Profile:
     content: Content
     states: tuple[str, ...] = ()
-    cuts: tuple[float, ...] = ()
-    """For measurements: round numbers that split them in about equal parts."""
     slips: tuple[str, ...] = ()
     """Rare words that seem to be mistakes, and so are not among the states."""
     twins: tuple[str, ...] = ()
@@ -73,17 +71,11 @@ def examine(
         sheet.require_values(column)
     if not spellings and not blank_state:
         return Profile(Content.EMPTY)
-    if content is Content.MEASUREMENTS:
-        return Profile(content, cuts=_proposed_cuts(cells, sheet.separator))
     if content is not Content.STATES:
         return Profile(content)
     slips = sorted(min(spellings.pop(key)) for key in slips_among(spellings))
     states, twins = states_of(spellings, blank_state)
     return Profile(content, states, slips=tuple(slips), twins=twins)
-
-
-def measured(name: str, cuts: tuple[float, ...]) -> Variable:
-    return Variable(name, ("low", "high") if len(cuts) == 1 else ("low", "medium", "high"), cuts)
 
 
 def declaration(variable: Variable) -> str:
@@ -138,18 +130,3 @@ def _numbers_rows(header: str, values: Collection[str], filled: int, rows: int) 
         return False
     # Measurements that lay this close together would have met ten times over.
     return bool(np.ptp(numbers) < 2 * rows or len(numbers) > 30 * np.median(np.diff(numbers)))
-
-
-def _proposed_cuts(cells: Cells, separator: str) -> tuple[float, ...]:
-    numbers = Quantities.of(cells.texts).numbers
-    values = numbers.preferring(
-        numbers.evident_mark() or ("comma" if separator == ";" else "point")
-    )
-    values = values[cells.index][numbers.valid[cells.index]]
-    above_least = values[values > values.min()]
-    if not len(above_least):
-        return (float(values[0]),)
-    thirds = np.maximum(np.quantile(values, [1 / 3, 2 / 3], method="higher"), above_least.min())
-    gap = thirds[1] - thirds[0] or thirds[0] - values.min()
-    digits = -int(np.floor(np.log10(gap / 3)))
-    return tuple(sorted({round(float(cut), digits) + 0.0 for cut in thirds}))

@@ -29,7 +29,7 @@ from msbnlang.records.sheet import Cells, Mask, Sheet, typed_text
 from msbnlang.records.sources import open_sheet
 from msbnlang.records.states import FLAGS
 from msbnlang.records.strays import without_stray_rows
-from msbnlang.records.times import read_times
+from msbnlang.records.times import times_or_ranks
 
 COUNT_HEADERS = ("count", "counts", "freq")
 """Headers that would seem to give how many observations a row stands for."""
@@ -59,7 +59,10 @@ def table_of(sheet: Sheet, options: Options) -> Table:
     with_blanks = {name for name, at in roles.columns.items() if _blanks(sheet.columns[at]).any()}
     sheet = sheet.take(~empty)
     encoded = _encode_all(sheet, roles, options, blanks)
-    table = _table(sheet, roles, options, encoded)
+    table, is_ranked = _table(sheet, roles, options, encoded), False
+    if (at := roles.special.get("time")) is not None:
+        times, is_ranked = times_or_ranks(sheet, at, options)
+        table = replace(table, times=times[sheet.columns[at].index])
     weights = table.weights
     columns = tuple(_column_audit(sheet, roles, name, encoded[name], weights) for name in encoded)
     audit = Audit(
@@ -74,7 +77,8 @@ def table_of(sheet: Sheet, options: Options) -> Table:
         empty_rows=tuple(np.cumsum(~empty)[empty].tolist()),
         skipped=skipped,
         unkept=unkept,
-        period=_period(table.times),
+        period=None if is_ranked else _period(table.times),
+        ranked_times=options.time if is_ranked else None,
         assets=len(table.asset_labels),
         unplaced=_unplaced(table, options),
         is_part=bool(options.group or options.ignore or not columns),
@@ -97,9 +101,6 @@ def _table(sheet: Sheet, roles: Roles, options: Options, encoded: Mapping[str, E
     if (at := roles.special.get("group")) is not None:
         assets, labels = assets_in(sheet.columns[at], options)
         table = replace(table, assets=assets, asset_labels=labels)
-    if (at := roles.special.get("time")) is not None:
-        times = read_times(sheet, at, options, ranks=True)[sheet.columns[at].index]
-        table = replace(table, times=times)
     return table
 
 

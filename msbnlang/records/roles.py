@@ -9,10 +9,10 @@ import numpy as np
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest, warn
 from msbnlang.model.matching import claims, plain_number, state_key
-from msbnlang.model.spelling import quote
+from msbnlang.model.spelling import quote, spell_name
 from msbnlang.model.variable import Variable
 from msbnlang.records.cells import cleaned, unguarded
-from msbnlang.records.discovery import Content, Profile, declaration, examine, measured
+from msbnlang.records.discovery import Content, Profile, declaration, examine
 from msbnlang.records.numbers import is_number
 from msbnlang.records.options import Options
 from msbnlang.records.sheet import UNDECODED, Sheet, wrong_encoding
@@ -118,7 +118,7 @@ def _discover(sheet: Sheet, options: Options, roles: Roles) -> None:
             blank = None if blank is None or state_key(blank) in options.markers else blank
             profile = examine(sheet, column, options.missing_of(name), blank)
             if profile.content is Content.MEASUREMENTS:
-                measurements.append((name, column, profile.cuts))
+                measurements.append((name, column))
             if profile.content is not Content.STATES:
                 if is_used(sheet, column):
                     roles.ignored[name] = profile.content
@@ -130,11 +130,11 @@ def _discover(sheet: Sheet, options: Options, roles: Roles) -> None:
                 raise _twins(sheet, column, variable, profile.twins)
         roles.variables[name], roles.columns[name] = variable, column
     if measurements and options.known.keys().isdisjoint(roles.variables):
-        name, column, cuts = measurements[0]
+        name, column = measurements[0]
         raise refuse(
             f"{sheet.title} has measurements, not states, under "
-            f"{listing(name for name, _, _ in measurements)}",
-            f"declare the variables to read, with `cuts`: `{declaration(measured(name, cuts))}`; "
+            f"{listing(name for name, _ in measurements)}",
+            f"declare the variables to read, as in `var {spell_name(name)}: measured`; "
             "`msbnc init` writes a spec that declares them all",
             sheet.span(sheet.header_row, column),
         )

@@ -71,11 +71,16 @@ def is_date(text: str) -> bool:
     return any(not np.isnan(midnight + seconds) for midnight in midnights)
 
 
-def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False) -> Times:
-    """The time of each text. With `dates` unsaid, every reading that fits must give the same ones.
+def times_or_ranks(sheet: Sheet, column: int, options: Options) -> tuple[Times, bool]:
+    """As `read_times` or, if the readings agree only on the order, that order and True."""
+    try:
+        return read_times(sheet, column, options), False
+    except InputError:
+        return read_times(sheet, column, options, ranks=True), True
 
-    With `ranks` they need only give the same order, which is then all that is returned.
-    """
+
+def read_times(sheet: Sheet, column: int, options: Options, ranks: bool = False) -> Times:
+    """The time of each text. With `dates` unsaid, every reading that fits must give the same."""
     cells = sheet.columns[column]
     filled = ~holes_in(cells, options.markers_of(sheet.headers[column].strip()))
     filled &= ~np.strings.startswith(cells.texts, "0000-00-00")  # As MySQL writes none.

@@ -90,9 +90,7 @@ def test_none_is_a_hole_when_listed(write):
 
 
 def test_measurements_are_refused_with_the_line_to_write(write):
-    with pytest.raises(
-        InputError, match=r'var "Oil temp \(°C\)": \{low, medium, high\} cuts \[57, 65\]'
-    ):
+    with pytest.raises(InputError, match=r'var "Oil temp \(°C\)": measured'):
         data(write("a.csv", text(MESSY)))
 
 

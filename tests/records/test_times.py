@@ -198,6 +198,7 @@ def test_a_row_with_no_time_is_kept_and_counted(write):
 def test_dates_of_which_only_the_order_is_certain_are_not_put_on_a_calendar(write):
     table = data(write("a.csv", "When,Trip\n02/03/2024,no\n01/03/2024,no\n"), time="When")
     assert table.times.tolist() == [2, 1]
+    assert table.audit.findings()[-1].startswith("only the order of `When`")
     with pytest.raises(InputError, match="dates = day_first"):
         table.origin.dates("When")
 

@@ -96,7 +96,7 @@ def _log_draft(log: TimedFile, names: set[str]) -> Draft:
         draft.remarks.append("Say how to read 01/02/24: `dates = day_first` or `month_first`.")
         warn(f"the dates of {log.file.title} can be read in two ways", draft.remarks[-1])
     if log.holds_readings:
-        draft.declare([log.time, log.asset])
+        draft.declare([log.time, log.file.find(group or "")])
     return draft
 
 

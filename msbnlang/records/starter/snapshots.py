@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,8 +25,8 @@ def snapshot_steps(file: Survey, failure: Failure | None, keys: Sequence[str]) -
         draft.left_out[time.name] = f"not usable as `time`: {diagnostic.message}; {diagnostic.help}"
     elif time:
         draft.options = replace(draft.options, time=time.name)
-    asset = named_key(file, keys) or _asset(file, failure)
-    draft.options = replace(draft.options, group=asset.name if asset else draft.options.group)
+    asset = named_key(file, [*keys, draft.options.group or ""]) or _asset(file, failure)
+    draft.options = replace(draft.options, group=asset.name if asset else None)
     draft.declare([time, asset])
     if not draft.variables:
         message = f"no column of {file.title} holds states or measurements"
@@ -56,11 +57,13 @@ def snapshot_steps(file: Survey, failure: Failure | None, keys: Sequence[str]) -
 
 
 def _asset(file: Survey, failure: Failure | None) -> SurveyedColumn | None:
-    """It must tell apart the rows of one time, or have too many values for a variable."""
+    """It must hold tags or very many labels, or tell apart the rows of one time."""
     asset = asset_column(file)
     if asset is None or (failure and file.find(failure.name) is asset):
         return None
-    return asset if asset.content is Content.IDENTIFIERS or _splits(file, asset) else None
+    are_tags = file.time and all(re.search(r"[^\W\d].*[0-9]", label) for label in asset.labels[1])
+    is_asset = asset.content is Content.IDENTIFIERS or are_tags or _splits(file, asset)
+    return asset if is_asset else None
 
 
 def _splits(file: Survey, asset: SurveyedColumn) -> bool:
