@@ -12,6 +12,7 @@ from itertools import takewhile
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.diagnostics import InputError
 from msbnlang.model.matching import folded
 from msbnlang.model.table import Times
 from msbnlang.records.markers import holes_in
