@@ -1,6 +1,6 @@
 """Histories and forecasts, beside pandas with scikit-learn, lifelines and pyAgrum.
 
-python -m benchmarks.fleets [--only mains lives chains size] [--years 2008 2013 2018]
+python -m benchmarks.fleets [--only mains lives intervals chains size] [--years 2008 2013 2018]
 """
 
 from __future__ import annotations
@@ -11,11 +11,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from benchmarks.fleets import chains, lives, mains
+from benchmarks.fleets import chains, intervals, lives, mains
 from benchmarks.fleets.pumps import END, write_fleet
 from benchmarks.harness import MSBNC, print_setting, print_table, print_verdict, run_process
 
-_PARTS = ("mains", "lives", "chains", "size")
+_PARTS = ("mains", "lives", "intervals", "chains", "size")
 _MONTHS = 100
 _HISTORY = f"""
 var Breakdown: {{no, yes}}
@@ -65,6 +65,8 @@ def main() -> None:
             mains.measure(options.years, Path(scratch), options.repeats)
         if "lives" in options.only:
             lives.measure(range(*options.seeds))
+        if "intervals" in options.only:
+            intervals.measure(range(*options.seeds))
         if "chains" in options.only:
             chains.measure()
         if "size" in options.only:

@@ -12,7 +12,7 @@ from lifelines import KaplanMeierFitter
 import msbnlang
 from benchmarks.harness import SHARED, print_table, print_verdict
 
-_FAILED = {"Failed": "yes"}
+FAILED = {"Failed": "yes"}
 _CASES = {
     "wear-out": (3000, 250, {"a": (2.5, 8000), "b": (2.5, 5000)}),
     "infant deaths, wear-out": (4000, 200, {"a": (0.7, 30_000), "b": (3.5, 6000)}),
@@ -23,12 +23,12 @@ _CASES = {
 _CENSORED_BY, _HORIZON = 7000, 5000
 
 
-def _learned(frame: pd.DataFrame, every: float) -> msbnlang.Network:
+def learned_from(frame: pd.DataFrame, every: float) -> msbnlang.Network:
     variables = {"Failed": ["no", "yes"]}
     variables |= {"Make": sorted(set(frame.Make))} if "Make" in frame else {}
     units = msbnlang.data(frame, variables)
     ages = msbnlang.history(units, life="Hours", failed="Failed", age="Age", every=every)
-    return msbnlang.learn(ages, failure=_FAILED)
+    return msbnlang.learn(ages, failure=FAILED)
 
 
 def _kaplan_meier(frame: pd.DataFrame, times: np.ndarray) -> np.ndarray:
@@ -46,10 +46,10 @@ def _gaps(case: str, seed: int) -> Iterator[tuple[float, float, float, float]]:
     frame = pd.DataFrame(
         {"Hours": np.minimum(fails, stops).round(1), "Failed": failed, "Make": make}
     )
-    network, times = _learned(frame, every), np.arange(every, _HORIZON + 1, every)
+    network, times = learned_from(frame, every), np.arange(every, _HORIZON + 1, every)
     for name, (shape, scale) in makes.items():
         given = {"Age": 0, "Make": name}
-        found = msbnlang.forecast(network, _FAILED, len(times), given=given, bootstrap=0)
+        found = msbnlang.forecast(network, FAILED, len(times), given=given, bootstrap=0)
         ours, truth = (
             np.array([p.ever for p in found.curve]),
             1 - np.exp(-((times / scale) ** shape)),
@@ -79,7 +79,7 @@ def _row(case: str, seeds: range) -> dict[str, Any]:
 def _fans() -> Iterator[dict[str, Any]]:
     fans = pd.read_csv(SHARED / "data" / "records" / "small" / "genfan.csv")
     frame = pd.DataFrame({"Hours": fans.hours, "Failed": np.where(fans.status, "yes", "no")})
-    curve = msbnlang.forecast(_learned(frame, 500), _FAILED, 16, given={"Age": 0}).curve[3::4]
+    curve = msbnlang.forecast(learned_from(frame, 500), FAILED, 16, given={"Age": 0}).curve[3::4]
     theirs = _kaplan_meier(frame, np.array([500 * point.step for point in curve]))
     for point, estimate in zip(curve, theirs.tolist(), strict=True):
         low, high = point.interval

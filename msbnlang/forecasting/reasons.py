@@ -42,28 +42,24 @@ class _Comparison(NamedTuple):
 
 def reasons_of(chain: Chain, run: Run) -> list[tuple[str, ...]]:
     """For each asset, the strongest first."""
-    reasons: list[tuple[str, ...]] = [()] * len(chain.fleet)
-    if run.belief is None:
-        return reasons
-    comparisons = [*_of_inputs(chain, run, run.belief), *_of_past(chain, run.cases, run.belief)]
-    if not comparisons:
-        return reasons
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.array([run.outlook.by_asset / each.twins for each in comparisons])
-    ratios[np.isnan(ratios)] = 0.0
-    texts: dict[tuple[int, float, float], str] = {}
-    for strongest in np.argsort(-ratios, axis=0, kind="stable")[:_MOST_REASONS]:
-        (assets,) = (ratios[strongest, np.arange(len(reasons))] >= _LEAST_RATIO).nonzero()
-        which = strongest[assets]
-        values = np.array([each.values for each in comparisons])[which, assets]
-        found = ratios[which, assets]
-        found = np.where(found < 10, found.round(1), found.round())
-        keys = zip(which.tolist(), values.tolist(), found.tolist(), strict=True)
-        for asset, key in zip(assets.tolist(), keys, strict=True):
-            if key not in texts:
-                texts[key] = _sentence(comparisons[key[0]], *key[1:])
-            reasons[asset] += (texts[key],)
-    return reasons
+    comparisons = []
+    if run.belief is not None:
+        comparisons = [*_of_inputs(chain, run, run.belief), *_of_past(chain, run.cases, run.belief)]
+    ratios = np.zeros((len(chain.fleet), len(comparisons)))
+    texts = np.full(ratios.shape, "", object)
+    for at, comparison in enumerate(comparisons):
+        with np.errstate(divide="ignore", invalid="ignore"):
+            found = run.outlook.by_asset / comparison.twins
+        (assets,) = (found >= _LEAST_RATIO).nonzero()
+        ratios[assets, at] = found = found[assets]
+        # Assets share few sentences, so each is written once.
+        pairs = comparison.values[assets].astype(np.complex128)
+        pairs.imag = np.where(found < 10, found.round(1), found.round())
+        pairs, index = np.unique(pairs, return_inverse=True)
+        sentences = [_sentence(comparison, pair.real, pair.imag) for pair in pairs.tolist()]
+        texts[assets, at] = np.array(sentences, object)[index]
+    strongest = np.argsort(-ratios, axis=1, kind="stable")[:, :_MOST_REASONS]
+    return [tuple(filter(None, row)) for row in np.take_along_axis(texts, strongest, 1).tolist()]
 
 
 def _sentence(comparison: _Comparison, value: float, ratio: float) -> str:
