@@ -12,13 +12,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.forecasting.chain import Chain, Values
+from msbnlang.forecasting.chain import Chain, Values, likelihood
 from msbnlang.forecasting.fleet import Indices
 from msbnlang.inference.conditional import as_roots
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.inference.numbered import Floats, ancestral
 from msbnlang.inference.particles import drawn
-from msbnlang.model.answer import observed_state
 from msbnlang.model.matching import plain_number
 from msbnlang.model.table import MISSING, aligned, coded
 
@@ -48,15 +47,15 @@ def recorded(chain: Chain) -> tuple[dict[str, NDArray[np.int16]], dict[str, Floa
     """By asset: the codes of the carried variables, and the ages and counts, with their holes."""
     variables = {name: chain.variable(name) for name in chain.carried}
     present, given = aligned(chain.fleet.present, variables), dict(chain.question.given)
-    if plain_number(given.get(chain.timeline.age or "", "")) == 0:
+    if plain_number(str(given.get(chain.timeline.age or ""))) == 0:
         given = dict.fromkeys(chain.timeline.counts, "0") | given
     codes = dict(zip(variables, present.codes.T.copy(), strict=True))
     holes = np.full(len(present), np.nan)
     numbers = {name: present.readings.get(name, holes).copy() for name in chain.numbers}
     for name, variable in variables.items():
         if name in given:
-            codes[name][:] = code = variable.states.index(observed_state(variable, given[name]))
-            reading = np.array([plain_number(given[name])], np.float64)
+            codes[name][:] = code = likelihood(variable, given[name]).argmax()
+            reading = np.array([plain_number(str(given[name]))], np.float64)
             if name in numbers:
                 numbers[name][:] = reading if coded(reading, variable.cuts) == code else np.nan
         elif variable.context == "drift":

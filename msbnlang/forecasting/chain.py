@@ -13,15 +13,22 @@ from numpy.typing import NDArray
 
 from msbnlang.forecasting.fleet import Fleet
 from msbnlang.inference.conditional import Columns, Conditional, as_roots
-from msbnlang.inference.dynamics import carried, interface, sources, successor, with_copies
+from msbnlang.inference.dynamics import (
+    carried,
+    earlier_copies,
+    interface,
+    sources,
+    successor,
+    with_copies,
+)
 from msbnlang.inference.long_run import with_start
 from msbnlang.inference.numbered import Floats, ancestral, intervene
-from msbnlang.model.answer import observed_state
+from msbnlang.model.answer import Finding, observed_state
 from msbnlang.model.context import time_codes
 from msbnlang.model.every import DECIMALS
 from msbnlang.model.gates import on_state
 from msbnlang.model.graph import ancestors
-from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.network import Network, Node
 from msbnlang.model.table import coded
 from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
@@ -31,16 +38,16 @@ Values = Mapping[str, NDArray[Any]]
 
 # No reader lets a NUL into a name, so these are free.
 FAILED = "\0failed"
-_COUNTED = "\0counted {}"
+_COUNTED = "\0counted {}\0"
 
 
 @dataclass(frozen=True)
 class Question:
-    failure: Mapping[str, str]
+    failure: Mapping[str, Finding]
     steps: int
-    given: Mapping[str, str] = field(default_factory=dict)
-    """States, or readings as text."""
-    do: Mapping[str, Any] = field(default_factory=dict)
+    given: Mapping[str, Finding] = field(default_factory=dict)
+    """States, likelihoods, or readings as text."""
+    do: Mapping[str, Finding] = field(default_factory=dict)
 
 
 class Chain:
@@ -61,10 +68,7 @@ class Chain:
             for count, event in counts.items()
         }
         self.likelihoods = {
-            name: np.array(
-                [[s == observed_state(variables[name], seen) for s in variables[name].states]],
-                float,
-            )
+            name: likelihood(variables[name], seen)[None]
             for name, seen in question.given.items()
             if name not in self.carried
         }
@@ -77,10 +81,10 @@ class Chain:
         self.counts = [count for count in counts if count in reached]
         self.tallies = [_COUNTED.format(count) for count in self.counts]
         """For each count, the variable that says whether a step adds to it."""
-        self.before = _started(whole, [copy.name for copy in self.copies])
+        self.before = _started(whole, [copy.name for copy in self.copies], fleet.past is not None)
         """The network of the past, which `do` leaves alone."""
         self.network = _with_indicators(intervene(self.before, question.do), indicators)
-        causes = {p for name, up in whole.parents.items() if name not in self.carried for p in up}
+        causes = {parent for parent, child in self.before.arcs if child not in self.carried}
         self.inputs = [
             name
             for name in self.carried
@@ -118,20 +122,46 @@ class Chain:
         return Conditional(self.network, asked, self.known, names, list(self.likelihoods))
 
 
-def _with_indicators(network: Network, events: Mapping[str, Mapping[str, str]]) -> Network:
+def likelihood(variable: Variable, finding: Finding) -> Floats:
+    finding = {observed_state(variable, finding): 1.0} if isinstance(finding, str) else finding
+    return np.array([finding.get(state, 0.0) for state in variable.states])
+
+
+def _with_indicators(network: Network, events: Mapping[str, Mapping[str, Finding]]) -> Network:
+    """Each is on when all its findings hold. It reads them one at a time."""
     nodes = dict(network.nodes)
-    for name, states in events.items():
-        gate = Gate("and", "yes", tuple(GateInput(*pair) for pair in states.items()))
-        nodes[name] = Node(Variable(name, ("no", "yes")), gate.parents, gate=gate)
+    for indicator, findings in events.items():
+        earlier: tuple[str, ...] = ()
+        for left, (name, finding) in reversed(list(enumerate(findings.items()))):
+            on = likelihood(nodes[name].variable, finding)
+            on = np.append(0 * on, on) if earlier else on
+            link = Variable(f"{indicator}{left or ''}", ("no", "yes"))
+            nodes[link.name] = Node(link, (*earlier, name), np.stack([1 - on, on], axis=1))
+            earlier = (link.name,)
     return replace(network, nodes=nodes)
 
 
-def _started(network: Network, copies: Iterable[str]) -> Network:
-    """With a table for every copy: the long-run one, where the forecast depends on it."""
+def _started(network: Network, copies: Iterable[str], has_past: bool) -> Network:
+    """With a table for every copy: the long-run one, unless it was written.
+
+    A learned copy has only the frequencies of its states. With a past to go on, those will do.
+    """
+    learned = {
+        c.of: network.nodes[c.name]
+        for c in earlier_copies(network)
+        if network.nodes[c.name].estimated and not network.parents[c.name]
+    }
+    nodes = dict(network.nodes)
+    for copy in earlier_copies(network):
+        if not has_past and nodes[copy.name].estimated:
+            nodes[copy.name] = Node(copy)
+        elif has_past and copy.name in network.missing_tables and copy.of in learned:
+            nodes[copy.name] = replace(learned[copy.of], variable=copy)
+    network = as_roots(replace(network, nodes=nodes), ())
     if not network.missing_tables:
         return network
     arcs = sources(network, ())
     needed = ancestors({name: (*up, *arcs[name]) for name, up in network.parents.items()}, copies)
-    started = with_start(ancestral(as_roots(network, ()), needed))
+    started = with_start(ancestral(network, needed))
     flat = as_roots(network, network.missing_tables)
     return replace(flat, nodes={**flat.nodes, **started.nodes})

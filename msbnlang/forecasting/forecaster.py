@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,13 +16,16 @@ from msbnlang.forecasting.outlook import Run, run
 from msbnlang.forecasting.projection import Outlook
 from msbnlang.forecasting.reasons import reasons_of
 from msbnlang.inference.numbered import Floats
-from msbnlang.model.answer import observed_state
+from msbnlang.model.answer import Finding
 from msbnlang.model.chances import percent
 from msbnlang.model.forecast import AssetRisk, Forecast, Point
 from msbnlang.model.gates import on_state
+from msbnlang.model.intervals import CHANCE, Interval, intervals
+from msbnlang.model.matching import plain_number
 from msbnlang.model.network import Network
 from msbnlang.model.phrases import in_words
-from msbnlang.model.replicates import Interval, left_outside, replicates_of, rests_on_records
+from msbnlang.model.replicates import replicates_of, rests_on_records
+from msbnlang.model.restatement import Restatement
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.parallel import parallel_map
@@ -33,9 +35,16 @@ _BATCHES = 8
 
 
 def forecast_failure(
-    network: Network, question: Question, history: Table | None, bootstrap: int | None, seed: int
+    network: Network,
+    failure: Mapping[str, str],
+    steps: int,
+    history: Table | None,
+    given: Mapping[str, str],
+    do: Mapping[str, Finding],
+    bootstrap: int | None,
+    seed: int,
 ) -> Forecast:
-    fleet = fleet_of(history, network.timeline)
+    question, fleet = Question(failure, steps, given, do), fleet_of(history, network.timeline)
     chain = Chain(network, question, fleet)
     first = run(chain, [seed, 0])
     outlook, error = _for_lives(chain, first.outlook), None
@@ -51,9 +60,13 @@ def forecast_failure(
     probability, ever, by_asset = (
         _intervals(estimate, [each[at] for each in again]) for at, estimate in enumerate(outlook)
     )
-    steps = range(1, question.steps + 1)
     curve = map(
-        Point, steps, outlook.probability.tolist(), outlook.ever.tolist(), probability, ever
+        Point,
+        range(1, steps + 1),
+        outlook.probability.tolist(),
+        outlook.ever.tolist(),
+        probability,
+        ever,
     )
     expected = np.array([[_expected(chain, each)] for each in (outlook, *again)])
     assets = None
@@ -62,16 +75,16 @@ def forecast_failure(
             AssetRisk, fleet.labels, outlook.by_asset.tolist(), by_asset, reasons_of(chain, first)
         )
         assets = tuple(sorted(risks, key=lambda risk: -risk.ever))
-    past_record, beyond = _past_record(chain)
+    past_record, beyond = _past_record(chain, given)
     return Forecast(
-        failure=dict(question.failure),
-        words=" and ".join(_in_words(network.variables[n], s) for n, s in question.failure.items()),
-        given=dict(question.given),
-        do=dict(question.do),
+        failure=dict(failure),
+        words=" and ".join(_in_words(network.variables[n], state) for n, state in failure.items()),
+        given=dict(given),
+        do=dict(do),
         every=chain.timeline.every or (fleet.every.words if fleet.every else None),
         curve=tuple(curve),
         expected_failures=float(expected[0, 0]),
-        expected_interval=_intervals(expected[0], list(expected[1:]))[0],
+        expected_interval=_intervals(expected[0], list(expected[1:]), (0, math.inf))[0],
         assets=assets,
         ends_life=_ends_life(chain),
         replicates=len(again),
@@ -127,58 +140,39 @@ def _replicates(
     cells = (count or 40) * (len(fleet) + 2 * question.steps)
     limits.ANSWER_CELLS.enforce(cells, "the intervals", "lower `bootstrap`")
     replicates = list(enumerate(replicates_of(network, count, seed), start=_BATCHES))
-    job = partial(_replicate, network.variables, question, fleet, seed)
+    job = partial(_replicate, network, question, fleet, seed)
     return [found for found in parallel_map(job, replicates, "Intervals") if found]
 
 
 def _replicate(
-    variables: Mapping[str, Variable],
-    question: Question,
-    fleet: Fleet,
-    seed: int,
-    replicate: tuple[int, Network],
+    original: Network, question: Question, fleet: Fleet, seed: int, replicate: tuple[int, Network]
 ) -> Outlook | None:
+    """The question is put in the replicate's own cuts. A reading needs no restating."""
     number, network = replicate
-
-    def restated(findings: Mapping[str, Any]) -> dict[str, Any]:
-        own = network.variables
-        return {n: _restated(v, variables[n], own[n]) for n, v in findings.items() if n in own}
-
-    failure, given, do = map(restated, (question.failure, question.given, question.do))
-    return _batch(network, Question(failure, question.steps, given, do), fleet, (seed, number))
-
-
-def _restated(value: Any, variable: Variable, other: Variable) -> Any:
-    """A state of a measured variable, in a replicate that has learned other cuts."""
-    if variable.states == other.states or not other.takes_readings:
-        return value
-    if isinstance(value, Mapping):
-        chances = dict.fromkeys(other.states, 0.0)
-        for state, chance in value.items():
-            chances[_restated(state, variable, other)] += chance
-        return chances
-    if value not in variable.states:
-        return value
-    at, cuts = variable.states.index(value), variable.cuts or (0.0,)
-    low, high = (cuts[0], *cuts)[at], (*cuts, cuts[-1])[at]
-    return observed_state(other, (low + high) / 2 if at else math.nextafter(high, -math.inf))
+    if not question.failure.keys() <= network.nodes.keys():
+        return None
+    restatement, given = Restatement(original, network), dict[str, Finding]()
+    for name, seen in question.given.items():
+        if name in network.nodes:
+            is_state = seen in original.variables[name].states and plain_number(str(seen)) is None
+            given |= restatement.findings({name: seen}) if is_state else {name: seen}
+    do = {n: restatement.imposed(n, held) for n, held in question.do.items() if n in network.nodes}
+    restated = Question(restatement.findings(question.failure), question.steps, given, do)
+    return _batch(network, restated, fleet, (seed, number))
 
 
-def _intervals(estimates: Floats, replicates: Sequence[Floats]) -> Sequence[Interval | None]:
-    """As `replicates.interval`, for many estimates at once."""
+def _intervals(
+    estimates: Floats, replicates: Sequence[Floats], bounds: Interval = CHANCE
+) -> Sequence[Interval | None]:
     if not replicates:
         return [None] * len(estimates)
-    ordered, outside = np.sort(replicates, axis=0), left_outside(len(replicates))
-    lows, highs = (
-        np.minimum(ordered[outside], estimates),
-        np.maximum(ordered[-1 - outside], estimates),
-    )
+    lows, highs = intervals(estimates, replicates, bounds)
     return list(zip(lows.tolist(), highs.tolist(), strict=True))
 
 
-def _past_record(chain: Chain) -> tuple[int | None, list[str]]:
+def _past_record(chain: Chain, given: Mapping[str, str]) -> tuple[int | None, list[str]]:
     """The first step that reaches past the ages on record, and a note on it."""
-    timeline, given = chain.timeline, chain.question.given
+    timeline = chain.timeline
     age, oldest = timeline.age or "", timeline.oldest
     if oldest is None or not timeline.age_step or age in chain.question.do:
         return None, []

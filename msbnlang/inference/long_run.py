@@ -31,6 +31,7 @@ _MOST_SQUARING_WORK = 2**31
 _MOST_CELLS = 2**24
 _MOST_ITERATED_STATES = 2**16
 _MOST_ITERATING_WORK = 2**29
+_FEW_STATES = 256
 _SQUARINGS = 400
 """Enough for a transition as rare as 1e-100."""
 _SETTLED = 1e-13
@@ -104,8 +105,12 @@ def _exact(
     if cases * states > _MOST_CELLS or cases * step.work > _MOST_ITERATING_WORK:
         return None
     columns = dict(zip(inputs, np.indices(shape).reshape(len(shape), cases), strict=True))
-    joint: Floats | None
-    if cases * states**3 <= _MOST_SQUARING_WORK and cases * states**2 <= _MOST_CELLS:
+    squaring = cases * states**3
+    can_square = squaring <= _MOST_SQUARING_WORK and cases * states**2 <= _MOST_CELLS
+    # A large chain that forgets quickly settles in less time than it takes to square.
+    budget = squaring * (states > _FEW_STATES) / 16 if can_square else _MOST_ITERATING_WORK
+    joint = _iterated(step, columns, start(cases, columns), budget)
+    if joint is None and can_square:
         by_state = {name: column.repeat(states) for name, column in columns.items()}
         moves = step(cases * states, by_state, np.tile(np.eye(states), (cases, 1)))
         limit = _limit(moves.reshape(cases, states, states))
@@ -116,7 +121,7 @@ def _exact(
                 f"give the start with `cpt {names[-1]} = [...]`",
             )
         joint = np.einsum("cs,cst->ct", start(cases, columns), limit)
-    elif (joint := _iterated(step, columns, start(cases, columns))) is None:
+    elif joint is None:
         return None
     axes = [*inputs, *names]
     table = joint.reshape(*shape, *sizes)
@@ -141,9 +146,9 @@ def _limit(moves: Floats) -> Floats:
     return power
 
 
-def _iterated(step: Conditional, known: Columns, joint: Floats) -> Floats | None:
-    """The same, a step at a time, for a chain with too many states to square."""
-    for _ in range(int(_MOST_ITERATING_WORK // (len(joint) * step.work))):
+def _iterated(step: Conditional, known: Columns, joint: Floats, budget: float) -> Floats | None:
+    """The same, a step at a time. None if it has not settled within the budget."""
+    for _ in range(int(budget // (len(joint) * step.work))):
         before, joint = joint, 0.1 * joint + 0.9 * step(len(joint), known, joint)
         joint /= joint.sum(axis=1, keepdims=True)
         joint[joint < _NEGLIGIBLE] = 0.0

@@ -8,8 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from msbnlang.diagnostics import counted
 from msbnlang.model.chances import percent, percent_range
-
-Interval = tuple[float, float]
+from msbnlang.model.intervals import Interval
 
 _LISTED = 3
 

@@ -64,8 +64,8 @@ def forecast(
     seed: Annotated[int, Setting(SEED, "the same seed gives the same resamples")] = 0,
 ) -> Forecast:
     """The reliability curve and, for a fleet, its assets in order of risk, with the reasons."""
-    from msbnlang.forecasting.chain import Question
     from msbnlang.forecasting.forecaster import forecast_failure
 
-    question = Question(failure, steps, given or {}, do or {})
-    return forecast_failure(network, question, history, bootstrap, seed)
+    return forecast_failure(
+        network, failure, steps, history, given or {}, do or {}, bootstrap, seed
+    )
