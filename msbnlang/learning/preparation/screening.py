@@ -86,11 +86,14 @@ class Screen:
         gains = np.full(self.allowed.shape, -np.inf)
         for sample, own in self._samples(children):
             gains[own] = np.where(self.allowed[own], sample.alone(own), -np.inf)
-        if not any(self._firm(gains, members).any() for members in self._kinds):
+        has_memory = any(self._firm(gains, members).any() for members in self._kinds)
+        if not has_memory:
             children = [at for at in children if self._names[at] in self.failures]
         for sample, own in self._samples(children):
             for child in progress.track(own, "Looking back", len(own)):
-                gains[child] = self._picked(sample, child, gains[child])
+                picked = self._picked(sample, child, gains[child])
+                # A link that shows only beside other causes has had many more looks.
+                gains[child] = picked if has_memory else np.maximum(gains[child], picked - _MARGIN)
         return gains
 
     @cached_property
