@@ -61,7 +61,8 @@ def test_a_failure_may_be_a_learned_range_of_readings():
     share = (heat >= hot.cuts[-1]).mean()
     assert point.interval == pytest.approx((share, share), abs=0.04)
     seen = m.forecast(learned, {"Trip": "yes"}, 1, given={"Heat": hot.states[-1]}, bootstrap=20)
-    assert seen.curve[0].interval == pytest.approx((0.5, 0.5), abs=0.15)
+    tripped = (trip[heat >= hot.cuts[-1]] == "yes").mean()
+    assert seen.curve[0].interval == pytest.approx((tripped, tripped), abs=0.15)
 
 
 def test_the_fleet_finds_its_causes_and_gives_the_same_bytes_at_any_jobs(write, tmp_path):
