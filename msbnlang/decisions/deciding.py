@@ -12,7 +12,7 @@ import numpy as np
 
 from msbnlang.decisions.inspections import inspection_values
 from msbnlang.decisions.risks import Question, risks_of
-from msbnlang.decisions.search import Floats, Plans, best_plans
+from msbnlang.decisions.search import ROUNDING, Floats, Plans, best_plans
 from msbnlang.diagnostics import listing, refuse
 from msbnlang.inference.conflict import impossible
 from msbnlang.inference.dynamics import sources
@@ -21,7 +21,8 @@ from msbnlang.model.assessment import Grounds, Uncertainty
 from msbnlang.model.decision import Decision, Option, Plan
 from msbnlang.model.deviates import drawn_networks, uncertain_events
 from msbnlang.model.graph import ancestors
-from msbnlang.model.replicates import LEVEL, interval, replicates_of, rests_on_records
+from msbnlang.model.intervals import LEVEL, chance_above, interval
+from msbnlang.model.replicates import replicates_of, rests_on_records
 from msbnlang.parallel import parallel_map
 from msbnlang.reliability.evidence import evidence_of, weakest
 from msbnlang.reliability.steady import bearing_on
@@ -109,10 +110,14 @@ def with_intervals(
     questions = [question.put_to(each) for each in others]
     found = np.array(parallel_map(chances, questions, "Trying the plans on resamples"))
     savings = stake * (found[:, :1] - found) - [plan.cost for plan in plans]
-    paying = (savings > 1e-12 * stake * found[:, :1]).mean(axis=0).tolist()
+    noise = ROUNDING * plans[0].expected_loss
     spread = [
-        replace(plan, interval=interval(plan.saving, own), chance_of_paying=pays)
-        for plan, own, pays in zip(plans, savings.T.tolist(), paying, strict=True)
+        replace(
+            plan,
+            interval=interval(plan.saving, own),
+            chance_of_paying=chance_above(noise, plan.saving, own),
+        )
+        for plan, own in zip(plans, savings.T.tolist(), strict=True)
     ]
     return [p if p.actions else q for p, q in zip(spread, plans, strict=True)], Uncertainty(
         method, len(found), LEVEL

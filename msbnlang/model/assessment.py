@@ -7,16 +7,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
+from msbnlang.model.intervals import Interval
 from msbnlang.model.safety import CurvePoint, SolvedEventTree
 from msbnlang.model.variable import Arc
 
-Interval = tuple[float, float]
-"""(low, high)"""
-
 Grounds = Literal["shown", "suspected", "assumed"]
 """The records bear it out; they lean that way; or it rests on what somebody wrote."""
-
-MEASURES = ("birnbaum", "fussell_vesely", "raw", "rrw")
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,7 @@ class Driver:
     """If shown: the risk ratio that an unlogged common cause would need, with both it and the
     failure, to explain it away (VanderWeele and Ding, 2017)."""
     intervals: Mapping[str, Interval] = field(default_factory=dict)
-    """From the bootstrap, for each of MEASURES, `if_present` and `if_absent`."""
+    """From the bootstrap, for each measure above, `if_present` and `if_absent`."""
     rank_interval: tuple[int, int] | None = None
     """The best and worst rank in the bootstrap, at the same level. The first rank is 1."""
     rank_stability: float | None = None

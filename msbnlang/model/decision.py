@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 from msbnlang.model.answer import Finding
-from msbnlang.model.assessment import Grounds, Interval, Uncertainty
+from msbnlang.model.assessment import Grounds, Uncertainty
+from msbnlang.model.intervals import Interval
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Plan:
     interval: Interval | None = None
     """Of `saving`, for a network from records or with uncertain rates."""
     chance_of_paying: float | None = None
-    """The share of replicates in which it saves anything."""
+    """That it saves anything, by the same measure."""
 
 
 @dataclass(frozen=True, kw_only=True)

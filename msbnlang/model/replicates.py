@@ -7,7 +7,7 @@ posteriors", 2019). Resampling alone never shows a failure in a table row where 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -20,13 +20,9 @@ from msbnlang.model.network import Network
 from msbnlang.model.resampling import bootstrap_sample
 from msbnlang.parallel import parallel_map
 
-Interval = tuple[float, float]
-"""(low, high)"""
-
-LEVEL = 0.9
-_USUAL_REPLICATES = 40
-_FEWEST_REPLICATES = 20
-_MANY_CELLS = 100_000
+_MANY_CELLS, _VERY_MANY_CELLS = 100_000, 250_000
+_VERY_MANY_COLUMNS = 150
+"""From about these sizes on, one learning takes a second."""
 
 _latest: WeakKeyDictionary[Network, tuple[tuple[int, int], list[Network]]] = WeakKeyDictionary()
 """Steps that ask about one network share its replicates."""
@@ -43,8 +39,7 @@ def replicates_of(network: Network, count: int | None, seed: int) -> list[Networ
     """
     recipe = network.recipe
     ready = recipe.replicates if recipe else ()
-    is_slow = recipe and recipe.data.codes.size > _MANY_CELLS
-    count = count or max(len(ready), _FEWEST_REPLICATES if is_slow else _USUAL_REPLICATES)
+    count = count or max(len(ready), _affordable(*recipe.data.codes.shape) if recipe else 40)
     asked, found = _latest.get(network, (None, []))
     if asked != (count, seed):
         sources = list(zip_longest(range(count), ready[:count]))
@@ -54,16 +49,10 @@ def replicates_of(network: Network, count: int | None, seed: int) -> list[Networ
     return found
 
 
-def interval(estimate: float, values: Iterable[float]) -> Interval:
-    """Percentiles by rank, which infinite values do not upset, widened to hold the estimate."""
-    ordered = sorted(values)
-    outside = left_outside(len(ordered))
-    return min(ordered[outside], estimate), max(ordered[-1 - outside], estimate)
-
-
-def left_outside(count: int) -> int:
-    """How many of so many replicates lie beyond each end of an interval."""
-    return max(round((count + 1) * (1 - LEVEL) / 2) - 1, 0)
+def _affordable(rows: int, columns: int) -> int:
+    if rows * columns > _VERY_MANY_CELLS or columns > _VERY_MANY_COLUMNS:
+        return 4
+    return 20 if rows * columns > _MANY_CELLS else 40
 
 
 def _replicate(network: Network, seed: int, source: tuple[int, Network | None]) -> Network:

@@ -16,11 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import progress
-from msbnlang.model.assessment import Assessment, Driver, Fix, Interval, OpenDirections
+from msbnlang.model.assessment import Assessment, Driver, Fix, OpenDirections
 from msbnlang.model.components import components
 from msbnlang.model.graph import depths
+from msbnlang.model.intervals import Interval, interval
 from msbnlang.model.network import Network, Node
-from msbnlang.model.replicates import interval, replicates_of
+from msbnlang.model.replicates import replicates_of
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.spelling import spell_name
 from msbnlang.model.variable import Arc
@@ -87,7 +88,7 @@ class Orientations:
             ends = [*span, *(own or ())]
             for turns, effects in (ranked[0], ranked[-1]):
                 again = redrawn(turns, (name,) * bool(lasting))
-                ends += interval(share(effects), [share(effects), *map(share, again)])
+                ends += interval(share(effects), map(share, again)) if again else ()
             return min(ends), max(ends)
 
         def driver(item: Driver) -> Driver:

@@ -11,14 +11,23 @@ from functools import partial
 
 from msbnlang.inference.forest import TooWide
 from msbnlang.model.answer import Evidence
-from msbnlang.model.assessment import MEASURES, Assessment, Driver, Fix, Interval, Uncertainty
+from msbnlang.model.assessment import Assessment, Driver, Fix, Uncertainty
+from msbnlang.model.intervals import CHANCE, LEVEL, Interval, interval
 from msbnlang.model.network import Network
-from msbnlang.model.replicates import LEVEL, interval, replicates_of
+from msbnlang.model.replicates import replicates_of
 from msbnlang.model.restatement import Restatement
 from msbnlang.parallel import parallel_map
 from msbnlang.reliability.importance import Effects, effects_in
 from msbnlang.reliability.steady import with_memory
 
+_BOUNDS = {
+    "birnbaum": (-1.0, 1.0),
+    "fussell_vesely": (-math.inf, 1.0),
+    "raw": (0.0, math.inf),
+    "rrw": (0.0, math.inf),
+    "if_present": CHANCE,
+    "if_absent": CHANCE,
+}
 _MOST_HELD = 8
 """Each cause in a dynamic network costs a long-run solution for each state and replicate."""
 
@@ -38,7 +47,7 @@ def with_intervals(
     replicates = [effects.restated(network) for effects in found if effects]
     if not replicates:
         return replace(result, digits=2, notes=(*result.notes, "No resample could be assessed."))
-    spread = interval(result.probability, (each.probability for each in replicates))
+    spread = interval(result.probability, (each.probability for each in replicates), CHANCE)
     rankings = [sorted(map(_standing, each.drivers())) for each in replicates]
     drivers = [
         _with_spread(driver, result.drivers, replicates, rankings)
@@ -89,14 +98,14 @@ def _with_spread(
     if not again:
         return driver
     own_rank = bisect_left(drivers, _standing(driver), key=_standing) + 1
-    best, worst = interval(own_rank, ranks)
+    best, worst = interval(own_rank, ranks, (1, max(len(drivers), *ranks)))
     return replace(
         driver,
         intervals={
-            name: interval(getattr(driver, name), (getattr(each, name) for each in again))
-            for name in (*MEASURES, "if_present", "if_absent")
+            name: interval(getattr(driver, name), (getattr(each, name) for each in again), bounds)
+            for name, bounds in _BOUNDS.items()
         },
-        rank_interval=(int(best), int(worst)),
+        rank_interval=(round(best), round(worst)),
         rank_stability=sum(rank <= own_rank for rank in ranks) / len(ranks),
     )
 
@@ -104,7 +113,11 @@ def _with_spread(
 def _fix_spread(fix: Fix, replicates: Sequence[Effects]) -> Fix:
     again = [found for each in replicates if (found := each.fix(fix.variable, fix.state))]
     reductions = [each.reduction for each in again]
-    return replace(fix, interval=interval(fix.reduction, reductions)) if again else fix
+    return (
+        replace(fix, interval=interval(fix.reduction, reductions, _BOUNDS["fussell_vesely"]))
+        if again
+        else fix
+    )
 
 
 def _digits(estimate: float, spread: Interval) -> int:

@@ -9,6 +9,7 @@ from msbnlang.diagnostics import counted
 from msbnlang.model.assessment import Assessment, Driver, Verdict
 from msbnlang.model.chances import percent, percent_range
 from msbnlang.model.findings import Findings
+from msbnlang.model.intervals import ENOUGH
 from msbnlang.model.network import Network
 from msbnlang.model.phrases import assignments, some, step_name, times
 from msbnlang.model.replicates import rests_on_records
@@ -103,10 +104,16 @@ def _certainty(main: Driver, result: Assessment, network: Network) -> str:
         text = "The records bear it out."
     if main.rank_stability is not None and not result.open_directions:
         rivals = [d for d in result.leading_drivers(5) if d.variable != main.variable]
+        can_tell = result.uncertainty and result.uncertainty.replicates >= ENOUGH
         surely_matters = main.intervals["fussell_vesely"][0] > 0
-        if surely_matters and main.rank_stability >= _FIRM and main is result.drivers[0]:
+        if (
+            surely_matters
+            and main.rank_stability >= _FIRM
+            and main is result.drivers[0]
+            and can_tell
+        ):
             text += " Its lead is firm."
-        elif rivals and rivals[0].fussell_vesely > 0:
+        elif rivals and _overlap(main, rivals[0]):
             text += f" {_named(rivals[0])} could matter as much."
     if main.e_value and math.isfinite(main.e_value):
         text += (
@@ -116,6 +123,11 @@ def _certainty(main: Driver, result: Assessment, network: Network) -> str:
     elif main.evidence == "shown":
         text += " A common cause that is not in the log could still mislead."
     return text
+
+
+def _overlap(main: Driver, rival: Driver) -> bool:
+    least, most = (main.spread or (0, 0))[0], (rival.spread or (0, rival.fussell_vesely))[1]
+    return rival.fussell_vesely > 0 and most >= least
 
 
 def _no_cause(result: Assessment, network: Network) -> str:

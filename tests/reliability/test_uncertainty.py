@@ -57,7 +57,7 @@ def test_intervals_come_by_default_and_match_the_binomial(learned):
 )
 def test_a_ranking_is_firm_only_if_the_driver_surely_matters(learned, stability, least_share, firm):
     network = learned(TIERS)
-    result = msbnlang.assess(network, TRIP, bootstrap=5)
+    result = msbnlang.assess(network, TRIP, bootstrap=20)
     intervals = {"fussell_vesely": (least_share, 0.9)}
     driver = replace(result.drivers[0], rank_stability=stability, intervals=intervals)
     assert ("is firm" in verdict(replace(result, drivers=(driver,)), network).certainty) == firm
