@@ -14,6 +14,7 @@ from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import Graph, TableLayout, graph_of, parent_lists
 from msbnlang.learning.problem.rows import Rows
 from msbnlang.learning.problem.statement import Problem
+from msbnlang.model.gates import on_state
 from msbnlang.model.network import Node
 
 _MOST_ROW_BITS = 8
@@ -34,9 +35,15 @@ class Observations:
     @cached_property
     def failure(self) -> Mapping[int, int]:
         """The state of each of its variables."""
-        places = {self.domain.index[name]: state for name, state in self.problem.failure.items()}
-        states = {at: self.domain.variables[at].states for at in places}
-        return {at: states[at].index(state) for at, state in places.items() if state in states[at]}
+        variables = {
+            name: self.domain.network.variables.get(name) for name in self.problem.failures
+        }
+        return {
+            self.domain.index[name]: variable.states.index(state)
+            for name, variable in variables.items()
+            if variable
+            and (state := self.problem.failure.get(name) or on_state(variable)) in variable.states
+        }
 
     def layout(self, graph: Graph) -> TableLayout:
         """With parents as they were written or, in a family that has changed, by name."""

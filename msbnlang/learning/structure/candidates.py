@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from msbnlang.compiled import kernel
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.problem.layout import NO_PARENT, Graph
 from msbnlang.learning.structure.hill_climbing import Climb, evaluate
@@ -14,10 +15,14 @@ _MOST_TIED = 4
 """Ties, as among copies of one column, must not make every pair a candidate."""
 
 
-def related_pairs(scorer: Scorer) -> Flags:
-    """For each variable, the two others that tell most about it on their own."""
+def related_pairs(scorer: Scorer) -> tuple[Flags, Flags]:
+    """For each variable, the two others that tell most about it alone, and a longer list."""
     alone = evaluate(scorer, np.full((len(scorer.prior), 1), NO_PARENT))
-    return pairs_worth_joining(alone, np.zeros(scorer.prior.shape, np.bool_))
+    likely = np.zeros(scorer.prior.shape, np.bool_)
+    closest = pairs_worth_joining(alone, likely)
+    best = np.argsort(-alone.gains, axis=1, kind="stable")[:, : tuning.CANDIDATES]
+    np.put_along_axis(likely, best, True, axis=1)
+    return closest, likely | likely.T
 
 
 def pairs_worth_joining(climb: Climb, related: Flags) -> Flags:

@@ -62,7 +62,7 @@ def order_search(
     related: Flags,
     restarts: int,
     random: np.random.Generator,
-    effort_each: float = math.inf,
+    effort_each: float,
 ) -> Climb:
     """Search orders over the pairs worth joining, then climb over all pairs from the best.
 
@@ -72,7 +72,7 @@ def order_search(
     count = min(restarts // max(_RESTARTS_PER_CHAIN * len(related), _SHORTEST_CHAIN), _MOST_CHAINS)
     if count < 2:
         return _chain(scorer, climb, related, restarts, random, effort_each)
-    apart = partial(_chain_apart, scorer, climb, related, -(-restarts // count))
+    apart = partial(_chain_apart, scorer, climb, related, -(-restarts // count), effort_each)
     return best_of(parallel_map(apart, random.spawn(count), "Restarts"))
 
 
@@ -82,19 +82,27 @@ def _chain(
     related: Flags,
     restarts: int,
     random: np.random.Generator,
-    effort_each: float = math.inf,
+    effort_each: float,
 ) -> Climb:
     search = _new_search(climb, related, random)
-    most_effort = scorer.effort[0] + max(restarts, 1) * effort_each
-    while restarts >= 0:
-        restarts = _search(scorer, search, restarts if scorer.effort[0] < most_effort else 0)
-    return hill_climb(scorer, search.kept.graph, known=climb)
+    last_restart = scorer.effort[0] + restarts * effort_each
+    # In a dense graph even one local optimum can be too far away.
+    end = last_restart + 2 * len(related) * effort_each
+    while restarts >= 0 and scorer.effort[0] < end:
+        restarts = _search(scorer, search, restarts if scorer.effort[0] < last_restart else 0)
+    best = max(search.kept, search.now, key=lambda order: order.scores.sum())
+    return hill_climb(scorer, best.graph, known=climb)
 
 
 def _chain_apart(
-    scorer: Scorer, climb: Climb, related: Flags, restarts: int, random: np.random.Generator
+    scorer: Scorer,
+    climb: Climb,
+    related: Flags,
+    restarts: int,
+    effort_each: float,
+    random: np.random.Generator,
 ) -> Climb:
-    return _chain(private_copy(scorer), climb, related, restarts, random)
+    return _chain(private_copy(scorer), climb, related, restarts, random, effort_each)
 
 
 def _new_search(climb: Climb, related: Flags, random: np.random.Generator) -> Search:

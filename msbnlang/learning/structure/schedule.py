@@ -15,6 +15,7 @@ class Stage(NamedTuple):
     power: float = 1.0
     """The inverse temperature: how many rows each row counts as."""
     most_parents: int | None = None
+    restarts: int = 0
 
 
 def needs_pilot(task: Task) -> bool:
@@ -29,19 +30,20 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
     """
     if task.settings.search != "order" or not task.data.rows.has_holes:
         return []
-    seen, draws = task.data.seen_share, task.completer.draws
-    if not _has_few_holes(task) and draws > 1:
-        # Any more would make arcs of the draws' own noise.
-        score, most, exponents = "bd", 2 * math.sqrt(draws), [4, 3]
-    elif seen < 1 - tuning.MANY_HOLES:
-        score, most, exponents = "bic", tuning.MOST_POWER_BY_BIC, [3, 2, 2]
-    else:
+    seen = task.data.seen_share
+    if seen > 1 - tuning.FEW_HOLES:
         return [] if (start != NO_PARENT).any() else [Stage("bic")]
-    growing = [
-        Stage(score, 1 / max(seen**exponent, 1 / most), most_parents)
-        for exponent, most_parents in zip(exponents, tuning.ANNEALED_PARENTS, strict=False)
+    # Any more would make arcs of the draws' own noise.
+    most = tuning.MOST_POWER * math.sqrt(task.completer.draws)
+    power, parents = 1 / max(seen**tuning.ANNEALING_EXPONENT, 1 / most), tuning.ANNEALED_PARENTS
+    restarts = (
+        0 if task.settings.restarts == 0 else math.ceil(tuning.ANNEALED_RESTARTS * len(start))
+    )
+    return [
+        Stage("bic", power, parents),
+        Stage("bd", power, parents + 1),
+        Stage("bd", seen**tuning.PRUNING_EXPONENT, restarts=restarts),
     ]
-    return [*growing, Stage("bd", seen ** (2 if draws > 1 else 3))]
 
 
 def most_steps(task: Task) -> int:
@@ -70,9 +72,8 @@ def restarts(task: Task, is_pilot: bool) -> int:
 
 def restart_effort(task: Task) -> float:
     """A bound, since around a hub with many states each can cost as much as a whole search."""
-    if task.settings.restarts is not None:
-        return math.inf
-    return tuning.RESTART_EFFORT + tuning.RESTART_EFFORT_PER_ROW * task.completer.size
+    usual = tuning.RESTART_EFFORT + tuning.RESTART_EFFORT_PER_ROW * task.completer.size
+    return usual if task.settings.restarts is None else 100 * usual
 
 
 def stochastic_em_steps(task: Task) -> int:

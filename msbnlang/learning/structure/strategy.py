@@ -19,9 +19,9 @@ from msbnlang.learning.families import Estimate
 from msbnlang.learning.parameters.em import fitted_counts
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.parameters.smoothing import table_prior
-from msbnlang.learning.problem.layout import NO_PARENT, Graph, parent_lists
+from msbnlang.learning.problem.layout import NO_PARENT, Graph, arc_matrix, parent_lists
 from msbnlang.learning.structure import schedule
-from msbnlang.learning.structure.candidates import related_pairs
+from msbnlang.learning.structure.candidates import pairs_worth_joining, related_pairs
 from msbnlang.learning.structure.hill_climbing import (
     ADDITIONS,
     Climb,
@@ -43,6 +43,8 @@ class Structure:
     statistics: Statistics
     related: Flags
     """The pairs that the order search tries first."""
+    candidates: Flags
+    """Those that a step of Ex-SEM tries at all."""
     votes: Sequence[Floats] = ()
     """For each expert, what each arc adds to the score."""
     trusts: Sequence[Trust] = ()
@@ -53,6 +55,11 @@ class Structure:
     def all_votes(self) -> Floats:
         return sum(self.votes, np.zeros(self.related.shape))
 
+    @property
+    def votes_of_candidates(self) -> Floats:
+        arcs = arc_matrix(self.graph) | (self.all_votes > 0)
+        return np.where(self.candidates | arcs | arcs.T, self.all_votes, ILLEGAL)
+
 
 def learn_structure(task: Task, random: Random, is_pilot: bool = False) -> Structure:
     if schedule.needs_pilot(task):
@@ -61,7 +68,8 @@ def learn_structure(task: Task, random: Random, is_pilot: bool = False) -> Struc
         structure = _annealed(_initial(task, random), random)
         if task.opinions and task.settings.alpha is None:
             structure = _calibrated(_converged(structure, 0, random))
-    return _converged(structure, schedule.restarts(task, is_pilot), random)
+    structure = _converged(_widened(structure), schedule.restarts(task, is_pilot), random)
+    return _widened(structure) if task.data.accounted and not is_pilot else structure
 
 
 def resumed(structure: Structure, random: Random) -> Structure:
@@ -84,10 +92,10 @@ def _initial(task: Task, random: Random) -> Structure:
     if (graph != NO_PARENT).any():
         statistics = _parameter_em(random, graph, statistics, afresh=True)
     votes = [] if alpha is None else papers_votes(task.opinions, alpha)
-    related = np.zeros_like(task.allowed)
+    related = candidates = np.ones_like(task.allowed)
     if task.settings.search == "order":
-        related = related_pairs(statistics.scorer(task.settings.score, sum(votes)))
-    return Structure(graph, statistics, related, votes)
+        related, candidates = related_pairs(statistics.scorer(task.settings.score, sum(votes)))
+    return Structure(graph, statistics, related, candidates, votes)
 
 
 def _after_pilot(task: Task, random: Random) -> Structure:
@@ -104,9 +112,11 @@ def _after_pilot(task: Task, random: Random) -> Structure:
 
 def _annealed(structure: Structure, random: Random) -> Structure:
     """One step of Ex-SEM at each temperature."""
-    current, votes = Iterate(structure.graph, structure.statistics), structure.all_votes
-    search = partial(_search, structure.statistics.task, structure.related, 0, random)
+    current, votes = Iterate(structure.graph, structure.statistics), structure.votes_of_candidates
     for stage in schedule.annealing(structure.statistics.task, structure.graph):
+        search = partial(
+            _search, current.statistics.task, structure.related, stage.restarts, random
+        )
         exbic = partial(_tempered_scorer, stage, votes, current.graph)
         current = ex_sem(current, [], exbic, search, partial(_parameter_em, random), 1, -math.inf)
     return replace(structure, graph=current.graph, statistics=current.statistics)
@@ -121,6 +131,17 @@ def _tempered_scorer(
     return scorer._replace(
         rules=scorer.rules._replace(most_parents=np.minimum(scorer.rules.most_parents, most))
     )
+
+
+def _widened(structure: Structure) -> Structure:
+    """After a climb over all pairs, which finds the parents that tell little on their own."""
+    if structure.candidates.all():
+        return structure
+    statistics = structure.statistics
+    scorer = statistics.scorer(statistics.task.settings.score, structure.all_votes)
+    climb = hill_climb(scorer, structure.graph)
+    candidates = pairs_worth_joining(climb, structure.candidates)
+    return replace(structure, graph=climb.graph, candidates=candidates)
 
 
 def _calibrated(structure: Structure) -> Structure:
@@ -144,7 +165,7 @@ def _data_alone(statistics: Statistics, graph: Graph) -> Climb:
 
 
 def _converged(structure: Structure, restarts: int, random: Random) -> Structure:
-    task, votes = structure.statistics.task, structure.all_votes
+    task, votes = structure.statistics.task, structure.votes_of_candidates
     experts_graphs = [
         legal_part(task, (opinion.arcs > 0) & (own > 0))
         for opinion, own in zip(task.opinions, structure.votes, strict=False)
