@@ -79,7 +79,11 @@ def in_order(
     start: Sequence[Arc],
 ) -> Constraints:
     """K2's order, as one more line of tiers."""
-    order = order or _causes_first(constraints, variables, start)
+    # Earlier copies and context have no parents, so they need no place in it.
+    present = {name: item for name, item in variables.items() if not (item.lag or item.context)}
+    order = [
+        name for name in order or _causes_first(constraints, present, start) if name in present
+    ]
     return replace(constraints, tiers=(*constraints.tiers, tuple((name,) for name in order)))
 
 

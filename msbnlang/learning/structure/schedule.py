@@ -42,7 +42,9 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
     return [
         Stage("bic", power, parents),
         Stage("bd", power, parents + 1),
-        Stage("bd", seen**tuning.PRUNING_EXPONENT, restarts=restarts),
+        Stage(
+            "bd", seen ** (tuning.PRUNING_EXPONENT + (task.completer.draws == 1)), restarts=restarts
+        ),
     ]
 
 
@@ -76,8 +78,10 @@ def restart_effort(task: Task) -> float:
     return usual if task.settings.restarts is None else 100 * usual
 
 
-def stochastic_em_steps(task: Task) -> int:
+def stochastic_em_steps(task: Task, power: float) -> int:
     """Each leaves a share of the tables' error, which many rows would show as false arcs."""
+    if power > 1:
+        return tuning.OVERFIT_STEPS
     left = min(max(1 - task.data.seen_share**4, 0.01), 0.99)
     surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
     steps = round(math.log(surplus) / -math.log(left**2)) + (not _has_few_holes(task))

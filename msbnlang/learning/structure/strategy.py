@@ -118,7 +118,15 @@ def _annealed(structure: Structure, random: Random) -> Structure:
             _search, current.statistics.task, structure.related, stage.restarts, random
         )
         exbic = partial(_tempered_scorer, stage, votes, current.graph)
-        current = ex_sem(current, [], exbic, search, partial(_parameter_em, random), 1, -math.inf)
+        current = ex_sem(
+            current,
+            [],
+            exbic,
+            search,
+            partial(_parameter_em, random, power=stage.power),
+            1,
+            -math.inf,
+        )
     return replace(structure, graph=current.graph, statistics=current.statistics)
 
 
@@ -201,7 +209,7 @@ def _search(
 
 
 def _parameter_em(
-    random: Random, graph: Graph, statistics: Statistics, afresh: bool = False
+    random: Random, graph: Graph, statistics: Statistics, afresh: bool = False, power: float = 1
 ) -> Statistics:
     """Fit tables to the graph, and complete the rows by them."""
     task, completed = statistics.task, statistics.completed
@@ -214,7 +222,7 @@ def _parameter_em(
         counts, _ = fitted_counts(task.data, prior, start, tuning.FINE_TOLERANCE, random)
         completed = task.completer.complete(layout, prior.log_tables(counts), completed, random)
     else:
-        for _ in range(schedule.stochastic_em_steps(task)):
+        for _ in range(schedule.stochastic_em_steps(task, power)):
             log_tables = prior.log_tables(count_seen(layout, completed))
             completed = task.completer.complete(layout, log_tables, completed, random)
     return statistics_of(task, completed)
