@@ -138,18 +138,34 @@ def without_copies(table: Table) -> Table:
     if table.times is None or table.timeline or len(table) < 2:
         return table
     order, gaps = _in_order(table)
-    hashes = row_hashes(table)[order]
     if (same_time := gaps == 0).any():
-        within = np.lexsort((hashes, np.append(0, (~same_time).cumsum())))
-        order, hashes = order[within], hashes[within]
-        if not (same_time & (hashes[1:] != hashes[:-1])).any():
-            return without_copies(table.take(np.sort(order[np.append(True, ~same_time)])))
-    starts = np.flatnonzero(np.append(True, (hashes[1:] != hashes[:-1]) | np.isnan(gaps)))
+        order = order[np.lexsort((row_hashes(table)[order], np.append(0, (~same_time).cumsum())))]
+    differs = _differs(table, order)
+    if same_time.any() and not (same_time & differs).any():
+        return without_copies(_merged(table, order, np.append(True, ~same_time)))
+    starts = np.flatnonzero(np.append(True, differs | np.isnan(gaps)))
     lengths = np.diff(starts, append=len(table))
     if len(starts) < _FEWEST_RUNS or (copies := np.gcd.reduce(lengths[1:-1])) == 1:
         return table
-    places = np.arange(len(table)) - starts.repeat(lengths)
-    return table.take(np.sort(order[places % copies == 0]))
+    return _merged(table, order, (np.arange(len(table)) - starts.repeat(lengths)) % copies == 0)
+
+
+def _differs(table: Table, order: Rows) -> NDArray[np.bool_]:
+    """Whether each row and the next disagree in a cell that both have."""
+    codes = table.codes[order]
+    known = codes != MISSING
+    differs = ((codes[1:] != codes[:-1]) & known[1:] & known[:-1]).any(axis=1)
+    for readings in table.readings.values():
+        differs |= abs(np.diff(readings[order])) > 0
+    return np.asarray(differs)
+
+
+def _merged(table: Table, order: Rows, is_first: NDArray[np.bool_]) -> Table:
+    """The first of each run of rows, with its holes filled from the rest."""
+    firsts = np.flatnonzero(is_first)
+    readings = {n: np.fmax.reduceat(each[order], firsts) for n, each in table.readings.items()}
+    codes = np.maximum.reduceat(table.codes[order], firsts)
+    return replace(table.take(order[firsts]), codes=codes, readings=readings)
 
 
 def without_untimed_copies(table: Table) -> Table:

@@ -101,3 +101,11 @@ def test_without_times_only_a_common_multiple_of_many_rows_shows_copies():
     kept = without_untimed_copies(once.take(np.tile(np.arange(100), 3)))
     assert sorted(kept.codes[:, 0]) == sorted(values)
     assert len(without_untimed_copies(once.take(np.arange(4).repeat(50)))) == 200
+
+
+@pytest.mark.parametrize("times", [np.arange(300), np.arange(300) // 3])
+def test_copies_that_got_their_holes_later_are_merged(times):
+    random = np.random.default_rng(0)
+    values = random.integers(5, size=100)
+    holed = np.where(random.random(300) < 0.05, MISSING, values.repeat(3))
+    assert without_copies(timed(times, holed)).codes[:, 0].tolist() == values.tolist()

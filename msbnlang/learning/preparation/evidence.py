@@ -69,16 +69,19 @@ def lag_chances(lags: int) -> Floats:
 def variance_inflation(codes: Codes, previous: Codes) -> Floats:
     """[child, parent]: by what factor memory beyond the last step overstates a link's evidence.
 
-    It is Bartlett's formula, for the parent and for what the child's last state leaves unexplained.
+    It is Bartlett's formula, for the parent and for what the child's last state leaves unexplained:
+    of its level or, as changes may come in bursts, of whether it changes.
     """
-    known = codes != MISSING
-    levels, residuals = np.zeros((2, *codes.shape))
-    for at, (column, seen) in enumerate(zip(codes.T, known.T, strict=True)):
+    levels, *residuals = np.zeros((3, *codes.shape))
+    for at, column in enumerate(codes.T):
+        seen = column != MISSING
         states, strata = column[seen], previous[seen, at] - MISSING
-        means = np.bincount(strata, states) / np.maximum(np.bincount(strata), 1)
         levels[seen, at] = states - states.sum() / max(len(states), 1)
-        residuals[seen, at] = (states - means[strata]) * (strata > 0)
-    factors = 1 + 2 * _autocorrelations(residuals).T @ _autocorrelations(levels)
+        for found, values in zip(residuals, (states, states - MISSING != strata), strict=True):
+            means = np.bincount(strata, values) / np.maximum(np.bincount(strata), 1)
+            found[seen, at] = (values - means[strata]) * (strata > 0)
+    slowness = _autocorrelations(levels)
+    factors = 1 + 2 * np.max([_autocorrelations(each).T @ slowness for each in residuals], axis=0)
     np.fill_diagonal(factors, 1)
     return np.asarray(np.maximum(factors, 1))
 
