@@ -36,14 +36,13 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
     # Any more would make arcs of the draws' own noise.
     most = tuning.MOST_POWER * math.sqrt(task.completer.draws)
     power, parents = 1 / max(seen**tuning.ANNEALING_EXPONENT, 1 / most), tuning.ANNEALED_PARENTS
-    restarts = (
-        0 if task.settings.restarts == 0 else math.ceil(tuning.ANNEALED_RESTARTS * len(start))
-    )
     return [
         Stage("bic", power, parents),
         Stage("bd", power, parents + 1),
         Stage(
-            "bd", seen ** (tuning.PRUNING_EXPONENT + (task.completer.draws == 1)), restarts=restarts
+            "bd",
+            seen ** (tuning.PRUNING_EXPONENT + (task.completer.draws == 1)),
+            restarts=restarts(task, False),
         ),
     ]
 
@@ -78,10 +77,8 @@ def restart_effort(task: Task) -> float:
     return usual if task.settings.restarts is None else 100 * usual
 
 
-def stochastic_em_steps(task: Task, power: float) -> int:
+def stochastic_em_steps(task: Task) -> int:
     """Each leaves a share of the tables' error, which many rows would show as false arcs."""
-    if power > 1:
-        return tuning.OVERFIT_STEPS
     left = min(max(1 - task.data.seen_share**4, 0.01), 0.99)
     surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
     steps = round(math.log(surplus) / -math.log(left**2)) + (not _has_few_holes(task))

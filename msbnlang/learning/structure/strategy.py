@@ -123,7 +123,7 @@ def _annealed(structure: Structure, random: Random) -> Structure:
             [],
             exbic,
             search,
-            partial(_parameter_em, random, power=stage.power),
+            partial(_parameter_em, random),
             1,
             -math.inf,
         )
@@ -209,7 +209,7 @@ def _search(
 
 
 def _parameter_em(
-    random: Random, graph: Graph, statistics: Statistics, afresh: bool = False, power: float = 1
+    random: Random, graph: Graph, statistics: Statistics, afresh: bool = False
 ) -> Statistics:
     """Fit tables to the graph, and complete the rows by them."""
     task, completed = statistics.task, statistics.completed
@@ -222,7 +222,7 @@ def _parameter_em(
         counts, _ = fitted_counts(task.data, prior, start, tuning.FINE_TOLERANCE, random)
         completed = task.completer.complete(layout, prior.log_tables(counts), completed, random)
     else:
-        for _ in range(schedule.stochastic_em_steps(task, power)):
+        for _ in range(schedule.stochastic_em_steps(task)):
             log_tables = prior.log_tables(count_seen(layout, completed))
             completed = task.completer.complete(layout, log_tables, completed, random)
     return statistics_of(task, completed)
