@@ -112,6 +112,9 @@ for (const line of all(".arc path")) {
 }
 document.body.classList.add("live");
 arrange();
+// A small network needs no tall frame.
+viewport.parentElement.style.setProperty("--most", `${Math.min(Math.max(board.offsetHeight * 1.25, 480), 800)}px`);
+arrange();
 if (view.scale < SMALLEST_OVERVIEW) {
   // Too much to read at once, so it opens at its top instead.
   board.style.width = `${viewport.clientWidth / 0.7}px`;

@@ -200,6 +200,8 @@ OUTSIDE = """[...document.querySelectorAll("main :is(td, th, p, h2, img, button)
   .filter((e) => !e.closest("#board") && e.getBoundingClientRect().right > innerWidth + 1)
   .map((e) => e.outerHTML.slice(0, 80))"""
 
+TALLEST_NUMBER = "Math.max(...[...document.querySelectorAll('td.number')].map(e => e.offsetHeight))"
+
 
 @pytest.mark.parametrize("name", ["risk", "fitted", "scores", "each", "log"])
 def test_nothing_is_cut_off_on_a_phone(name, show, unit):
@@ -213,6 +215,7 @@ def test_nothing_is_cut_off_on_a_phone(name, show, unit):
             tab.run("getComputedStyle(document.getElementById('viewport')).touchAction") == "pan-y"
         )
     assert tab.run(OUTSIDE) == []
+    assert tab.run(TALLEST_NUMBER) < 100
     assert tab.run("document.documentElement.scrollWidth <= innerWidth")
 
 
@@ -236,7 +239,7 @@ def test_a_learned_family_in_words():
     gate = Gate("logistic", "yes", inputs, base=(0.98, 0.02))
     node = Node(variables["Trip"], gate.parents, gate=gate)
     assert gate_in_words(node, variables) == (
-        "For yes, each of these doubles the odds: Silt = yes; Wear = yes. "
+        "For Trip = yes, each of these doubles the odds: Silt = yes; Wear = yes. "
         "With none, the chance of yes is 2%."
     )
     uneven = replace(gate, inputs=(inputs[0], replace(inputs[1], strength=4.53)))

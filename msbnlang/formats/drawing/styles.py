@@ -25,7 +25,7 @@ ARC_STYLES = {
     "agreed": Mark("from the data and experts", 'color="#0b5cad" penwidth=2.4'),
     "experts": Mark("from experts, not the data", 'color="#0b5cad" arrowhead=empty arrowsize=1.1'),
     "required": Mark("required by the constraints", 'color="#222222:invis:#222222"'),
-    "lagged": Mark("acts after a delay", 'color="#00785a" fontcolor="#00785a"', "after 1 step"),
+    "lagged": Mark("acts after a delay", 'color="#00785a" fontcolor="#00785a"', "after"),
     "disputed": Mark("an expert disagrees", label="!"),
     "unsettled": Mark("direction not settled", "dir=both arrowtail=odot"),
     "added": Mark("not in the starting network", label="new"),

@@ -65,7 +65,7 @@ def _written(value: Any, run: Run) -> str:
         case int() | float():
             return str(value).removesuffix(".0")
         case str():
-            return spell_state(value)
+            return value and spell_state(value)
         case Path():
             return spell_state(_shown_path(value, run))
         case Expert():
