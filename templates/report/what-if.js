@@ -49,7 +49,7 @@ function writeDiagram() {
     const short = name.length > model.plan.longestState ? `${name.slice(0, model.plan.longestState - 1)}…` : name;
     const caption = [...element.querySelectorAll("text")].pop();
     caption.classList.add("chance");
-    caption.textContent = mark ? `${short}, ${howOf(mark)}` : marginal ? `${short} ${percent(marginal[state])}` : "–";
+    caption.textContent = mark ? `${short}, ${howOf(mark)}` : marginal ? `${short}: ${percent(marginal[state])}` : "–";
     for (const how of ["seen", "imposed"]) element.classList.toggle(how, Boolean(mark) && howOf(mark) === how);
   }
 }

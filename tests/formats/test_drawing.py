@@ -151,3 +151,12 @@ def test_a_variable_is_drawn_once_and_a_lagged_arc_says_its_delay():
         tuple(e): e.attr["label"].strip() for e in drawn.edges() if "lagged" in e.attr["class"]
     }
     assert labels == {("Wear", "Wear"): "after 1 year", ("Spare part", "Wear"): "after 2 years"}
+
+
+def test_the_arcs_from_a_variables_own_past_share_one_loop():
+    wear = Variable("Wear", ("no", "yes"))
+    copies = [wear.earlier(3), wear.earlier(1)]
+    network = with_tables([wear, *copies], {"Wear": [copy.name for copy in copies]})
+    drawn = pygraphviz.AGraph(string=render(network, "dot", "n")["dot"])
+    [loop] = drawn.out_edges("Wear")
+    assert loop.attr["label"].strip() == "after 1, 3 steps"

@@ -137,7 +137,7 @@ def test_seen_and_imposed_move_the_headline_and_the_diagram(show, write):
     for how, expected in (("seen", seen), ("imposed", imposed)):
         tab.click(f"#marks li:last-child .{how}")
         assert text(tab, ".figure output") == percent(expected["Trip"]["yes"], 4)
-        assert text(tab, ".v0 .chance") == f"yes {percent(expected['Silt']['yes'])}"
+        assert text(tab, ".v0 .chance") == f"yes: {percent(expected['Silt']['yes'])}"
         assert text(tab, ".v1 .chance") == f"yes, {how}"
     assert f"If only seen: {percent(seen['Trip']['yes'], 4)}" in text(tab, "#what-if")
     tab.click("#what-if [data-unmark]")

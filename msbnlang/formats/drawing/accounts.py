@@ -39,7 +39,7 @@ def arc_stories(network: Network) -> tuple[dict[Arc, ArcStory], str]:
         left_out += len(arcs[_MOST_ABSENT[kind] :])
     stories = {arc: _story(network, arc, its, accounts.get(arc)) for arc, its in kinds.items()}
     note = f"Not drawn: {counted(left_out, 'more rejected arc')}"
-    return stories, note if left_out else ""
+    return _with_one_loop(network, stories), note if left_out else ""
 
 
 def _origin(account: ArcAccount) -> list[str]:
@@ -71,10 +71,28 @@ def _absent(
     }
 
 
-def delay(network: Network, lag: int) -> str:
+def _with_one_loop(network: Network, stories: dict[Arc, ArcStory]) -> dict[Arc, ArcStory]:
+    """A variable's arcs from its own past would be drawn over each other, so they join."""
+    loops: dict[str, dict[int, Arc]] = {}
+    for (parent, child), story in stories.items():
+        if network.variables[parent].of == child and "lagged" in story.kinds:
+            loops.setdefault(child, {})[network.variables[parent].lag] = parent, child
+    for by_lag in loops.values():
+        first, *others = arcs = [by_lag[lag] for lag in sorted(by_lag)]
+        label = stories[first].label.replace(delay(network, min(by_lag)), delay(network, *by_lag))
+        words = "\n".join(stories[arc].words for arc in arcs)
+        stories[first] = ArcStory(stories[first].kinds, label, words)
+        for arc in others:
+            del stories[arc]
+    return stories
+
+
+def delay(network: Network, *lags: int) -> str:
     """`after 2 days` or, if the length of a step is not known, `after 2 steps`."""
     step = re.fullmatch(r"(\d+) (\w+?)s?", network.timeline.every if network.timeline else "")
-    return f"after {counted(lag * int(step[1]), step[2]) if step else counted(lag, 'step')}"
+    length, unit = (int(step[1]), step[2]) if step else (1, "step")
+    *shorter, longest = sorted(lag * length for lag in lags)
+    return "after " + ", ".join([*map(str, shorter), counted(longest, unit)])
 
 
 def _story(network: Network, arc: Arc, kinds: list[str], account: ArcAccount | None) -> ArcStory:

@@ -43,7 +43,11 @@ def gate_in_words(node: Node, variables: Mapping[str, Variable]) -> str:
 
 
 def _logistic(gate: Gate, variable: Variable, factors: list[tuple[str, float]]) -> str:
-    outcome = f"{variable.name} = {gate.on}" if len(variable.states) == 2 else f"a state nearer to {gate.on}"
+    outcome = (
+        f"{variable.name} = {gate.on}"
+        if len(variable.states) == 2
+        else f"a state nearer to {gate.on}"
+    )
     base = f"the chance of {gate.on} is {percent(gate.base[variable.states.index(gate.on)])}."
     effects = [(cause, _effect(factor)) for cause, factor in factors]
     if len({effect for _, effect in effects}) == 1 < len(effects):

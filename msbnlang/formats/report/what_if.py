@@ -15,8 +15,8 @@ from msbnlang.model.variable import Variable
 _MOST_VARIABLES = 5_000
 _MOST_CELLS = 500_000
 """Some 5 MB of the page."""
-_MOST_WORK = 100_000_000
-"""About a second."""
+_MOST_WORK = 30_000_000
+"""Up to a second for each mark."""
 _LONGEST_STATE = 14
 _BLANK = "\N{FIGURE SPACE}"
 
@@ -68,7 +68,7 @@ def what_if(network: Network, assessments: Sequence[tuple[str, Assessment]]) -> 
         "longestState": _LONGEST_STATE,
     }
     captions = {
-        name: _BLANK * (min(max(map(len, variable.states)), _LONGEST_STATE) + 7)
+        name: _BLANK * (min(max(map(len, variable.states)), _LONGEST_STATE) + 8)
         for name, variable in network.variables.items()
     }
     return WhatIf(data, captions)
