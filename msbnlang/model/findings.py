@@ -46,7 +46,5 @@ class Findings:
     """The readings that only show the failure itself."""
     detectable: float | None = None
     """The least odds ratio that would usually be shown, for a typical candidate. None if none."""
-    repeats: float = 1.0
-    """How many rows count as one, because they repeat each other."""
     lasting: bool = False
     """Whether outages last, so that the effects are on the odds that an outage begins."""

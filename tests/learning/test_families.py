@@ -13,8 +13,14 @@ from sklearn.linear_model import LogisticRegression
 
 import msbnlang
 from msbnlang import Constraints, Expert, Sectioning, Variable
-from msbnlang.learning.families.posterior import BASE_SPREAD, Design, Logistic, NoisyOr, posterior
-from msbnlang.learning.families.terms import SPREAD, switch
+from msbnlang.learning.families.additive.posterior import (
+    BASE_SPREAD,
+    Design,
+    Logistic,
+    NoisyOr,
+    posterior,
+)
+from msbnlang.learning.families.additive.terms import SPREAD, switch
 from msbnlang.model.findings import SHOWN
 from msbnlang.model.gates import table_of
 from msbnlang.model.legality import check_network

@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.learning.arrays import Floats
-from msbnlang.learning.families.fleets import has_too_many_assets
-from msbnlang.learning.families.screening import block_gains, totals
-from msbnlang.learning.families.terms import context_terms
+from msbnlang.learning.families.additive.fleets import has_too_many_assets
+from msbnlang.learning.families.additive.screening import block_gains, totals
+from msbnlang.learning.families.additive.terms import context_terms
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.context import periods, seasons

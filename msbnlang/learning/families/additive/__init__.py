@@ -13,14 +13,14 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.learning.families import Estimate, Regression
-from msbnlang.learning.families.candidates import Candidates
-from msbnlang.learning.families.findings import findings_of
-from msbnlang.learning.families.gate import node_of
-from msbnlang.learning.families.posterior import Logistic
-from msbnlang.learning.families.response import Response
-from msbnlang.learning.families.rivals import challenge, evidence_of
-from msbnlang.learning.families.screening import totals
-from msbnlang.learning.families.selection import Model, Selection
+from msbnlang.learning.families.additive.candidates import Candidates
+from msbnlang.learning.families.additive.findings import findings_of
+from msbnlang.learning.families.additive.gate import node_of
+from msbnlang.learning.families.additive.posterior import Logistic
+from msbnlang.learning.families.additive.response import Response
+from msbnlang.learning.families.additive.rivals import challenge, evidence_of
+from msbnlang.learning.families.additive.screening import totals
+from msbnlang.learning.families.additive.selection import Model, Selection
 
 _MOST_RECORDS = 1e11
 """Past this, the prior is lost in the rounding of the curvature."""

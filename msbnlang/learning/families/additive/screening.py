@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from msbnlang.compiled import kernel
 from msbnlang.learning.arrays import Codes, Floats, Ints
-from msbnlang.learning.families.terms import SPREAD, masks
+from msbnlang.learning.families.additive.terms import SPREAD, masks
 from msbnlang.model.variable import Variable
 
 _MOST_PAIRED = 96

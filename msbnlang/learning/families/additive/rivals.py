@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from msbnlang.learning.families.fleets import evidence_within_assets, means_by_context
-from msbnlang.learning.families.posterior import Logistic
-from msbnlang.learning.families.selection import Model, Selection
+from msbnlang.learning.families.additive.fleets import evidence_within_assets, means_by_context
+from msbnlang.learning.families.additive.posterior import Logistic
+from msbnlang.learning.families.additive.selection import Model, Selection
 
 _MOST_ROUNDS = 3
 _SUSPECTS = 3
@@ -19,8 +19,7 @@ def challenge(selection: Selection) -> None:
     """Search again without each cause of the best model, until that model stands."""
     for _ in range(_MOST_ROUNDS):
         best = selection.best
-        has_context = any(at in best.parents for at in selection.candidates.context)
-        if has_context or selection.response.regression.accounted:
+        if selection.candidates.context or selection.response.regression.accounted:
             for copies in _by_variable(selection, best.parents):
                 _search_without(selection, best, copies)
         if selection.best is best:

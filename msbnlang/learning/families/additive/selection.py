@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang.learning.arrays import Floats
-from msbnlang.learning.families.candidates import Candidates
-from msbnlang.learning.families.posterior import Link, Logistic, NoisyOr, Posterior
-from msbnlang.learning.families.response import Response, parents_of
-from msbnlang.learning.families.screening import rough_gain
-from msbnlang.learning.families.terms import Term
+from msbnlang.learning.families.additive.candidates import Candidates
+from msbnlang.learning.families.additive.posterior import Link, Logistic, NoisyOr, Posterior
+from msbnlang.learning.families.additive.response import Response, parents_of
+from msbnlang.learning.families.additive.screening import rough_gain
+from msbnlang.learning.families.additive.terms import Term
 
 _MARGIN = 1.5
 """In natural logs: how far short of a gain a rough figure may fall, and a term still be fitted."""

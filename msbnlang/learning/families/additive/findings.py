@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from msbnlang.learning.arrays import Floats
-from msbnlang.learning.families.gate import effects_by_parents
-from msbnlang.learning.families.posterior import Posterior
-from msbnlang.learning.families.selection import Selection
-from msbnlang.learning.families.terms import SPREAD
+from msbnlang.learning.families.additive.gate import effects_by_parents
+from msbnlang.learning.families.additive.posterior import Posterior
+from msbnlang.learning.families.additive.selection import Selection
+from msbnlang.learning.families.additive.terms import SPREAD
 from msbnlang.model.findings import SHOWN, Effect, Findings
 
 _Z = 1.645

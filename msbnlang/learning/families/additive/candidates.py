@@ -14,14 +14,23 @@ import numpy as np
 
 from msbnlang.learning.arrays import Floats
 from msbnlang.learning.families import Regression
-from msbnlang.learning.families.response import parents_of
-from msbnlang.learning.families.screening import Screen
-from msbnlang.learning.families.terms import Term, context_terms, graded, masks, switch, unordered
+from msbnlang.learning.families.additive.response import parents_of
+from msbnlang.learning.families.additive.screening import Screen
+from msbnlang.learning.families.additive.terms import (
+    Term,
+    context_terms,
+    graded,
+    masks,
+    switch,
+    unordered,
+)
 
 _CONTEXT_COST = 1.5
 _AT_ONCE = 0.6
 """The prior chance that a cause acts with no lag, if lags were tried."""
 _PAIR_COST = 2.0
+_TABLE_HANDICAP = 3.0
+"""For the failure. The table's priors make much of a few failures in one thin row."""
 _MOST_CONFIGURATIONS = 2**60
 
 
@@ -67,7 +76,8 @@ class Candidates:
         """What the full table owes for the cuts and lags of its parents, which its score omits."""
         parents = sorted(self.causes.intersection(self.regression.parents))
         graded = sum(math.log(self.states(at) - 1) for at in parents if self.variables[at].cuts)
-        return float(self.costs[parents].sum()) + graded
+        handicap = _TABLE_HANDICAP * (self.regression.failure is not None)
+        return float(self.costs[parents].sum()) + graded + handicap
 
     def choice_cost(self, chosen: int) -> float:
         return math.log(math.comb(max(self.count, 2 * chosen), chosen))

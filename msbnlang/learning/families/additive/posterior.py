@@ -16,7 +16,7 @@ import numpy as np
 
 from msbnlang.compiled import kernel
 from msbnlang.learning.arrays import Floats, Ints
-from msbnlang.learning.families.terms import SPREAD, Term
+from msbnlang.learning.families.additive.terms import SPREAD, Term
 from msbnlang.model.network import GateKind
 
 BASE_SPREAD = 5.0

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.learning.arrays import Floats
-from msbnlang.learning.families.posterior import Logistic, NoisyOr, Posterior
-from msbnlang.learning.families.response import Response, parents_of
-from msbnlang.learning.families.terms import SPREAD
+from msbnlang.learning.families.additive.posterior import Logistic, NoisyOr, Posterior
+from msbnlang.learning.families.additive.response import Response, parents_of
+from msbnlang.learning.families.additive.terms import SPREAD
 from msbnlang.model.coefficients import with_coefficients
 from msbnlang.model.gates import on_state, with_gate
 from msbnlang.model.network import Estimate, Gate, GateInput, Node

@@ -7,15 +7,18 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from msbnlang.learning.families.screening import totals
-from msbnlang.learning.families.selection import Model, Selection
-from msbnlang.learning.families.terms import Term
+from msbnlang.learning.families.additive.screening import totals
+from msbnlang.learning.families.additive.selection import Model, Selection
+from msbnlang.learning.families.additive.terms import Term
 from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table
 
 _MOST_ASSETS = 300
 _LEAST_ROWS_OF_AN_ASSET = 5
 _BETWEEN_SPREAD = 0.7
+_SMOOTH = 0.55
+"""The least correlation of neighbouring means."""
+_LEAST_BETWEEN = 0.1
 _LEAST_WITHIN = 0.05
 """The share of its variance that a cause must have within a context, to be told from it."""
 
@@ -28,11 +31,11 @@ def has_too_many_assets(table: Table) -> bool:
 def means_by_context(selection: Selection, best: Model, copies: Collection[int]) -> Iterator[Term]:
     """The cause's mean in each state of a context, as a trait of that context (Mundlak, 1978).
 
-    Shrunk context effects leave some of the differences between assets for a cause to explain,
-    so it has to do better than its own means.
+    One reading that follows the context is cheaper than an effect for each of its states, and
+    shrunk effects leave it something to explain. So a cause has to beat its own means.
     """
     response, candidates = selection.response, selection.candidates
-    context = [at for at in candidates.context if at in best.parents]
+    context = candidates.context
     effects = np.zeros(len(response.levels))
     for term, place in best.posterior.places.items() if context else ():
         if any(parent in copies for parent in term.parents):
@@ -43,9 +46,13 @@ def means_by_context(selection: Selection, best: Model, copies: Collection[int])
         column, states = response.regression.columns[at], candidates.states(at)
         shares = np.bincount(column, weights, states)
         means = np.bincount(column, weights * effects, states) / (shares + 1e-12)
-        if 0 < (between := shares @ means**2) < (1 - _LEAST_WITHIN) * (weights @ effects**2):
+        between, whole = shares @ means**2, weights @ effects**2
+        # Spells that last about a period are no course that the context could explain.
+        is_smooth = means[1:] @ means[:-1] > _SMOOTH * (means @ means)
+        is_course = is_smooth or candidates.variables[at].context == "asset"
+        if is_course and _LEAST_BETWEEN * whole < between < (1 - _LEAST_WITHIN) * whole:
             basis = means[:, None] * _BETWEEN_SPREAD / math.sqrt(between)
-            yield Term((at,), ("means", *copies), basis, candidates.choice_cost(1))
+            yield Term((at,), ("means", *copies), basis)
 
 
 def evidence_within_assets(selection: Selection, model: Model, copies: Collection[int]) -> float:

@@ -11,9 +11,15 @@ import numpy as np
 
 from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.families import Regression
-from msbnlang.learning.families.posterior import BASE_SPREAD, Design, Link, Posterior, posterior
-from msbnlang.learning.families.screening import block_gain, totals
-from msbnlang.learning.families.terms import Term, context_terms
+from msbnlang.learning.families.additive.posterior import (
+    BASE_SPREAD,
+    Design,
+    Link,
+    Posterior,
+    posterior,
+)
+from msbnlang.learning.families.additive.screening import block_gain, totals
+from msbnlang.learning.families.additive.terms import Term, context_terms
 from msbnlang.model.gates import on_state
 from msbnlang.model.variable import Variable
 
