@@ -17,7 +17,12 @@ from oxidd.zbdd import ZBDDManager
 
 from msbnlang import limits
 from msbnlang.inference.diagrams.circuit import FALSE, TRUE
-from msbnlang.inference.diagrams.construction import affordable, in_own_thread, too_large
+from msbnlang.inference.diagrams.construction import (
+    affordable,
+    in_own_thread,
+    new_manager,
+    too_large,
+)
 from msbnlang.inference.diagrams.diagram import Diagram, read_out
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.diagrams.simplify import with_constants
@@ -55,7 +60,7 @@ def _minimal_solutions(diagram: Diagram, root: int) -> Diagram:
     minimal solution of the high side must equal it. A plain difference therefore removes it.
     """
     nodes, room = diagram.nodes, affordable(limits.DIAGRAM_NODES.most)
-    manager = ZBDDManager(room, min(4 * nodes + 256, room // 2), 1)
+    manager = new_manager(ZBDDManager, room, min(4 * nodes + 256, room // 2))
     singletons = [manager.singleton(at) for at in manager.add_vars(len(diagram.layers))]
     # By node, with the empty family last, where FALSE finds it.
     families = [manager.base()] + [manager.empty()] * nodes

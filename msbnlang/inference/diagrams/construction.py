@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -31,9 +32,8 @@ _ROUNDS = ((2**15, 3, 2**16), (2**20, 6, 2**17), (2**22, 3, 2**21), (_MOST_NODES
 _BYTES_A_NODE = 80
 _STALL_SECONDS = 5
 _SLOWEST_NODES_A_SECOND = 400_000
-_WORKER_STACK = 2**30
-"""The addresses that a manager reserves for its worker, unless OXIDD_STACK_SIZE says otherwise."""
-_STARTING_THREAD = threading.Lock()
+_STACK_SETTING = "OXIDD_STACK_SIZE"
+_CHANGING_PROCESS = threading.Lock()
 
 
 class BeyondDiagrams(InputError):
@@ -76,7 +76,7 @@ def in_own_thread(work: Callable[[], T], levels: int) -> Future[T]:
             result.set_exception(error)
 
     # Python has one stack size for all new threads, so it is put back as soon as ours has started.
-    with _STARTING_THREAD:
+    with _CHANGING_PROCESS:
         usual_size = threading.stack_size(2**20 * (8 + levels // 1000))
         try:
             threading.Thread(target=run, daemon=True).start()
@@ -87,14 +87,34 @@ def in_own_thread(work: Callable[[], T], levels: int) -> Future[T]:
 
 def affordable(nodes: int) -> int:
     """Fewer if a cap on memory forbids so many, since OxiDD aborts when an allocation fails."""
-    stack = int(os.environ.get("OXIDD_STACK_SIZE", _WORKER_STACK))
-    while nodes:
-        with suppress(MemoryError):
-            np.empty(stack + nodes * _BYTES_A_NODE, np.uint8)
-            return nodes
-        nodes //= 2
-    help = f"raise the cap, or set OXIDD_STACK_SIZE={2**23} in the environment"
-    raise BeyondDiagrams(Diagnostic("the cap on memory leaves no room for a diagram", help))
+    while nodes > 1:
+        try:
+            np.empty(nodes * _BYTES_A_NODE, np.uint8)
+            break
+        except MemoryError:
+            nodes //= 2
+    return nodes
+
+
+def new_manager(kind: Callable[[int, int, int], T], nodes: int, cached: int) -> T:
+    """A manager reserves 1 GB of addresses for a worker that it never uses, unless a variable of
+    the environment says otherwise. Only under a cap on addresses is that set, and only meanwhile."""
+    with _CHANGING_PROCESS:
+        if _STACK_SETTING in os.environ or not _addresses_are_capped():
+            return kind(nodes, cached, 1)
+        os.environ[_STACK_SETTING] = str(2**23)
+        try:
+            return kind(nodes, cached, 1)
+        finally:
+            del os.environ[_STACK_SETTING]
+
+
+def _addresses_are_capped() -> bool:
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
 
 
 class _Attempt:
@@ -132,7 +152,7 @@ class _Attempt:
             return None
         # OxiDD collects garbage in the background once it is 95% full. Stopping short of that
         # keeps the outcome the same on every run.
-        manager = BCDDManager(self.budget * 9 // 8, self.cached, 1)
+        manager = new_manager(BCDDManager, self.budget * 9 // 8, self.cached)
         variables = map(manager.var, manager.add_vars(len(self.order)))
         inputs = {0: manager.true(), **dict(zip(self.order, variables, strict=True))}
         solved: dict[int, BCDDFunction] = {}
