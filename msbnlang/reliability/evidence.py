@@ -35,6 +35,10 @@ def evidence_of(network: Network, failure: Collection[str]) -> Mapping[str, Grou
             if evidence == level:
                 parents[child].append(parent)
         found = dict.fromkeys(ancestors(parents, failure), level) | found
+    # A common-cause group acts through its events, and is no ancestor itself.
+    for group in network.safety.common_causes if network.safety else ():
+        for event in filter(found.__contains__, group.events):
+            found.setdefault(group.name, found[event])
     return found
 
 
