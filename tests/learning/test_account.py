@@ -159,6 +159,13 @@ class TestCalibration:
         ]
         assert scores[-1].expert_score < 0.8 * sum(one.expert_score for one in scores[:-1])
 
+    def test_experts_who_echo_one_poor_opinion_add_few_wrong_arcs(self):
+        random, joined = np.random.default_rng(0), set(map(frozenset, self.truth.arcs))
+        apart = [arc for arc in itertools.combinations(self.truth.nodes, 2) if {*arc} not in joined]
+        rumour = [*apart[::8], *self.truth.arcs[::3]]
+        panel = [expert(f"e{n}", [a for a in rumour if random.random() < 0.7]) for n in range(4)]
+        assert self.wrong_arcs(panel) <= 1.1 * self.wrong_arcs([])
+
     def test_an_arc_that_thorough_colleagues_all_pass_over_is_doubted(self):
         log, true = sample(self.truth, rows=500), self.truth.arcs
         # The data can say nothing of a constant column.

@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.problem.layout import arc_matrix, descendant_matrix
 from msbnlang.learning.structure.hill_climbing import Climb
 
-_SURE_APART, _SURE_JOINED = -4.0, 5.0
 _SKILLS = np.linspace(0, 0.95, 20)
 """From listing pairs at random (0) to listing only true ones (1)."""
 
@@ -25,10 +26,14 @@ _SKILLS = np.linspace(0, 0.95, 20)
 class PairEvidence:
     bayes_factors: Floats
     """For each pair's being joined."""
-    overcharges: Floats
+    excess_penalties: Floats
     possible: Flags
     """Each pair that an arc may join, once."""
     density: float
+
+    @cached_property
+    def sure(self) -> Flags:
+        return self.bayes_factors >= math.exp(tuning.MOST_LOG_FACTOR - 0.5)
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,12 @@ def weigh_pairs(alone: Climb, allowed: Flags) -> PairEvidence:
     gains = np.where(allowed & ~descendant_matrix(alone.graph), alone.gains, -math.inf)
     gains = np.where(arcs, -alone.gains, gains)
     # The data is never as sure as it seems, since the graph around a pair may be wrong.
-    log_factors = np.clip(np.maximum(gains, gains.T), _SURE_APART, _SURE_JOINED)
+    log_factors = np.clip(
+        np.maximum(gains, gains.T), tuning.LEAST_LOG_FACTOR, tuning.MOST_LOG_FACTOR
+    )
     possible = np.triu(allowed | allowed.T)
     density = min(max(arcs.sum(), len(arcs)) / max(possible.sum(), 1), 0.5)
-    return PairEvidence(np.exp(log_factors), overcharges(alone), possible, density)
+    return PairEvidence(np.exp(log_factors), excess_penalties(alone), possible, density)
 
 
 def judge(opinion: Opinion, evidence: PairEvidence) -> Trust:
@@ -74,22 +81,24 @@ def judge(opinion: Opinion, evidence: PairEvidence) -> Trust:
     if_listed = chance + (1 - chance) * skill
     listed_share = len(listed) / (len(listed) + len(silent) + 1)
     # What the expert rightly lists is gone from the rest, unless the data finds more there.
-    left_over = max(chance - listed_share * if_listed, 0.1 * chance) / (1 - listed_share)
+    left_over = max(chance - listed_share * if_listed, tuning.LEAST_UNLISTED * chance) / (
+        1 - listed_share
+    )
     if_silent = min(share_joined(silent, left_over), chance)
     # Silence tells no more than the expert's skill warrants.
-    if_silent = max(if_silent, chance * (1 - skill) ** 2)
+    if_silent = max(if_silent, chance * (1 - skill) ** tuning.SILENCE_EXPONENT)
     overall = listed_share * if_listed + (1 - listed_share) * if_silent
     return Trust(skill, if_listed, if_silent, overall, listed_share)
 
 
-def overcharges(climb: Climb) -> Floats:
-    """How much more the score holds against each arc than the data can be sure of.
+def excess_penalties(climb: Climb) -> Floats:
+    """How far each arc's log Bayes factor lies below the least that is credible.
 
     Splitting the rows of a large table costs dozens of nats whether the new parent has a weak
     effect or none, so that no number of sound experts could keep a weak arc.
     """
     worth = np.where(arc_matrix(climb.graph), -climb.gains, climb.gains)
-    return np.where(np.isfinite(worth), np.maximum(_SURE_APART - worth, 0), 0)
+    return np.where(np.isfinite(worth), np.maximum(tuning.LEAST_LOG_FACTOR - worth, 0), 0)
 
 
 def _starting_belief(weight: float) -> Floats:
@@ -100,7 +109,7 @@ def _starting_belief(weight: float) -> Floats:
 
 def share_joined(bayes_factors: Floats, expected: float) -> float:
     """The share of these pairs that are joined, by EM, with `expected` worth a few arcs."""
-    share, prior_pairs = expected, 3 / expected
+    share, prior_pairs = expected, tuning.PRIOR_ARCS / expected
     for _ in range(4):
         odds = bayes_factors * (share / (1 - share))
         share = ((odds / (1 + odds)).sum() + prior_pairs * expected) / (len(odds) + prior_pairs)

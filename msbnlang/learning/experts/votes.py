@@ -7,21 +7,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Floats
-from msbnlang.learning.experts.calibration import PairEvidence, Trust, overcharges, share_joined
+from msbnlang.learning.experts.calibration import (
+    PairEvidence,
+    Trust,
+    excess_penalties,
+    share_joined,
+)
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.structure.hill_climbing import Climb
-
-_EMPHASIS = 1.6
-"""Votes count for more than their log odds, since the estimates of skill err low."""
-_LEAN = 0.95
-_CONVINCING = 2.0, 8.0
-"""Log odds of an arc by the experts alone, between which its overcharge comes to be waived."""
-_RELIABLE = 0.3, 0.5
-"""Between these shares of true arcs, an expert comes to have a say in that."""
-_DENIAL_VOTE = math.log(20)
-_ALIKE, _ALIKE_IN_ERROR = (0.6, 0.9), (0.3, 0.6)
-"""Between these shares of pairs or errors in common, two experts go from two votes to one."""
 
 
 def calibrated_votes(
@@ -34,31 +29,34 @@ def calibrated_votes(
 
     `assess` gives the data's view from a graph of the given arcs.
     """
-    panel = list(zip(opinions, trusts, strict=True))
     votes = [
-        _votes(*one, evidence, [other for other in opinions if other is not one[0]])
-        / sum(_likeness(one, other) for other in panel)
-        for one in panel
+        _votes(opinion, trust, evidence, [other for other in opinions if other is not opinion])
+        / sum(_dependence(opinion, other, evidence) for other in opinions)
+        for opinion, trust in zip(opinions, trusts, strict=True)
     ]
     total = np.sum(votes, axis=0)
     # Agreement among the unreliable may only mean that they talk to each other.
-    credits = (_ramp(trust.if_listed, _RELIABLE) for trust in trusts)
+    credits = (_ramp(trust.if_listed, tuning.RELIABLE) for trust in trusts)
     credited = sum(credit * vote for credit, vote in zip(credits, votes, strict=True))
     log_odds = np.minimum(total, credited) + _log_odds(evidence.density / 2)
-    conviction = np.interp(log_odds, _CONVINCING, (0, 1)) * (total > total.T)
+    conviction = np.interp(log_odds, tuning.CONVINCING, (0, 1)) * (total > total.T)
     if not conviction.any():
         return votes
-    waived = conviction * np.maximum(evidence.overcharges, overcharges(assess(conviction > 0)))
+    waived = conviction * np.maximum(
+        evidence.excess_penalties, excess_penalties(assess(conviction > 0))
+    )
     return [vote * (1 + waived / np.maximum(total, 1)) for vote in votes]
 
 
 def _votes(opinion: Opinion, trust: Trust, evidence: PairEvidence, others: list[Opinion]) -> Floats:
     usual = _log_odds(trust.if_listed) - _log_odds(trust.overall)
-    listing = np.maximum(usual - _doubts(opinion, trust, evidence, others), 0)
+    listing = np.maximum(
+        usual - tuning.DOUBT_OF_UNSECONDED * _doubts(opinion, trust, evidence, others), 0
+    )
     silence = _log_odds(trust.if_silent) - _log_odds(trust.overall)
-    lean = _LEAN * trust.skill
+    lean = tuning.DIRECTION_SKILL * trust.skill
     reverse = np.where(opinion.arcs > 0, 0, opinion.arcs.T)
-    votes = _EMPHASIS * (
+    votes = tuning.VOTE_WEIGHT * (
         opinion.arcs * (listing + math.log1p(lean))
         + reverse * (listing + math.log1p(-lean))
         + opinion.silent * silence
@@ -69,7 +67,7 @@ def _votes(opinion: Opinion, trust: Trust, evidence: PairEvidence, others: list[
         believed = min(opinion.expert.weight, 1) if not opinion.listed.any() else trust.skill
         borne_out = ((1 / (1 + odds)).sum() + 1) / (len(odds) + 1)
         votes = np.where(denied, np.minimum(votes, 0), votes)
-        votes -= opinion.denied * believed * borne_out * _DENIAL_VOTE
+        votes -= opinion.denied * believed * borne_out * math.log(tuning.DENIAL_ODDS)
     return votes
 
 
@@ -92,17 +90,22 @@ def _doubts(
     return np.where(alone | alone.T, _log_odds(usual) - _log_odds(doubted), 0)
 
 
-def _likeness(one: tuple[Opinion, Trust], other: tuple[Opinion, Trust]) -> float:
-    """From 0 for independent experts to 1 for two who share one vote."""
+def _dependence(one: Opinion, other: Opinion, evidence: PairEvidence) -> float:
+    """From 0 for independent experts to 1 for two who share one vote.
+
+    As in capture-recapture, independent experts second each other's arcs no more often than they
+    list the arcs of which the records are sure. Any more agreement comes from a common source.
+    """
     if one is other:
         return 1.0
-    first, second = one[0].listed, other[0].listed
-    common, sizes = int((first & second).sum()), (int(first.sum()), int(second.sum()))
-    overlap = common / max(sum(sizes) - common, 1)
-    # Independent experts agree on true arcs alone, so any more agreement is in their errors.
-    true_share = max(one[1].if_listed, other[1].if_listed)
-    shared_errors = (common / max(*sizes, 1) - true_share) / (1 - true_share)
-    return max(_ramp(overlap, _ALIKE), _ramp(shared_errors, _ALIKE_IN_ERROR))
+    overlap = (one.listed & other.listed).sum() / max((one.listed | other.listed).sum(), 1)
+    both = one.scope & other.scope
+    pairs = evidence.possible & both & both[:, None]
+    first, second, sure = one.listed[pairs], other.listed[pairs], evidence.sure[pairs]
+    hit_rate = (first[sure].sum() + second[sure].sum() + 1) / (2 * sure.sum() + 2)
+    seconded = 2 * (first & second).sum() / (first.sum() + second.sum() + 2)
+    excess = (seconded - hit_rate) / (1 - hit_rate)
+    return max(_ramp(overlap, tuning.COPIES), _ramp(excess, tuning.ECHOES))
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:

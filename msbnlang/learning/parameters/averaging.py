@@ -21,15 +21,13 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.compiled import inner, kernel
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Floats
 from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.problem.layout import FamilyIndex, TableLayout
 
 _STRENGTHS = np.geomspace(1 / 8, 64, 7)
-_LOG_BELIEFS = -0.2 * np.log(_STRENGTHS) ** 2
-"""Before any counts, a strength near 1 is likeliest."""
 _NEGLIGIBLE = 7.0
-_POOL_STRENGTH = 2.0
 _OWN, _EVEN, _MARGINAL, _WITHOUT_FIRST = range(4)
 
 
@@ -41,7 +39,9 @@ class Scratch(NamedTuple):
     marginal: Floats
     naive: Floats
     weights: Floats
-    """Of each strength."""
+    log_beliefs: Floats
+    """Both of each strength. Before any counts, one near 1 is likeliest."""
+    pool_strength: float
 
 
 class Centre(NamedTuple):
@@ -62,7 +62,13 @@ def average_tables(
     totals, pools, centre, marginal, naive = np.empty(
         (5, layout.table_cells[list(fitted)].max(initial=0))
     )
-    scratch = Scratch(totals, pools, centre, marginal, naive, np.empty(len(_STRENGTHS)))
+    weights, beliefs = (
+        np.empty(len(_STRENGTHS)),
+        -tuning.STRENGTH_PRECISION * np.log(_STRENGTHS) ** 2,
+    )
+    scratch = Scratch(
+        totals, pools, centre, marginal, naive, weights, beliefs, tuning.POOL_STRENGTH
+    )
     none = Centre(np.empty(0), 0.0)
     for child, own in fitted.items():
         _average(layout.families, child, counts, frequencies, own or none, scratch, tables)
@@ -172,15 +178,17 @@ def _add_pooled(
         for state in range(states):
             pools[pool + state] += counts[start + state]
     for start in range(0, len(counts), states):
-        pool, total = _pool_of(start, stride, values, kind), _POOL_STRENGTH
+        pool, total = _pool_of(start, stride, values, kind), scratch.pool_strength
         for state in range(states):
             total += pools[pool + state] - counts[start + state]
         for state in range(states):
             others = max(pools[pool + state] - counts[start + state], 0.0)
-            smoothed = others + _POOL_STRENGTH * scratch.marginal[start + state]
+            smoothed = others + scratch.pool_strength * scratch.marginal[start + state]
             scratch.centre[start + state] += smoothed / total / parts
             if kind == _MARGINAL:
-                scratch.naive[start + state] *= (others / own[state] + _POOL_STRENGTH) / total
+                scratch.naive[start + state] *= (
+                    others / own[state] + scratch.pool_strength
+                ) / total
 
 
 @inner
@@ -199,7 +207,7 @@ def _weigh_strengths(counts: Floats, totals: Floats, log_prior: float, scratch: 
         if score < highest - _NEGLIGIBLE:
             scratch.weights[index] = -math.inf
             continue
-        strength, score = _STRENGTHS[index], log_prior + _LOG_BELIEFS[index]
+        strength, score = _STRENGTHS[index], log_prior + scratch.log_beliefs[index]
         for total in totals:
             if total > 0:
                 score += log_gamma(strength) - log_gamma(strength + total)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from msbnlang.inference.engine import CompiledNetwork, TooWide
+from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Floats
 from msbnlang.learning.parameters.completions import completer_for
 from msbnlang.learning.parameters.enumeration import Enumeration, count_seen
@@ -15,7 +16,6 @@ from msbnlang.model.variable import Variable
 
 _MOST_COMPLETIONS = 64
 _WORK_OF_SAMPLING_A_ROW = 2000
-_BURN_IN = 2
 
 
 class Expectation:
@@ -83,7 +83,7 @@ class _Gibbs:
 
     def expect(self, log_tables: Floats) -> tuple[Floats, float]:
         completed = self._completed
-        for _ in range(1 if completed else 1 + _BURN_IN):
+        for _ in range(1 if completed else 1 + tuning.BURN_IN):
             completed = self._completer.complete(self._layout, log_tables, completed, self._random)
         assert completed
         self._completed, counts = completed, count_seen(self._layout, completed)

@@ -18,8 +18,6 @@ from msbnlang.learning.problem.layout import TableLayout
 from msbnlang.learning.problem.rows import Rows
 from msbnlang.model.network import Network
 
-_MANY_CELLS = 10_000
-
 
 class Fit(NamedTuple):
     network: Network
@@ -43,7 +41,7 @@ def fit_tables(
     )
     if data.accounted:
         # On few records, steps cost next to nothing.
-        tolerance *= min(data.rows.columns.size / _MANY_CELLS, 1) ** 2
+        tolerance *= min(data.rows.columns.size / tuning.MANY_CELLS, 1) ** 2
     prior = table_prior(data, layout)
     start = count_seen(layout, completed) if completed and data.rows.has_holes else None
     counts, expectation = fitted_counts(data, prior, start, tolerance, random, after_search)

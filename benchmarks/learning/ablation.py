@@ -1,0 +1,217 @@
+"""What each number in `learning/tuning.py` buys: it is switched off or moved, one at a time.
+
+Prints the change in wrong arcs, in KL and in CPU time on the samples where the number matters,
+with the standard error of the first two. None of these networks is marked † in the benchmark.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from itertools import product
+from typing import Any, NamedTuple
+from unittest import mock
+
+import numpy as np
+
+import msbnlang
+from benchmarks.experts import PANELS, fixed_network, random_network
+from benchmarks.harness import print_table
+from benchmarks.learning.cases import log_likelihood
+from msbnlang.inference.engine import CompiledNetwork
+from msbnlang.learning import tuning
+from msbnlang.model.beliefs import Expert
+from msbnlang.model.comparison import changes, shd
+from msbnlang.model.network import Network, Node
+from msbnlang.model.table import MISSING, Table
+
+NEVER = 10**18
+
+
+class Case(NamedTuple):
+    network: str
+    rows: int
+    missing: float = 0.0
+    job: str = "learn"
+    """Or `fit`, `hidden` (a fit with one column blank), or the name of a panel of experts."""
+
+
+SUITES = {
+    "complete": [
+        *(Case("alarm", 300), Case("alarm", 5000), Case("insurance", 1000), Case("sachs", 300)),
+        *(Case("hepar2", 3000), Case("water", 2000), Case("random30", 365), Case("barley", 2000)),
+    ],
+    "small": [Case("asia", 100), Case("random4", 100), Case("random6", 100), Case("cancer", 300)],
+    "holes": [
+        *(Case("sachs", 1000, 0.3), Case("alarm", 500, 0.1), Case("alarm", 3000, 0.35)),
+        *(Case("insurance", 5000, 0.2), Case("random30", 365, 0.1), Case("plant", 365, 0.05)),
+    ],
+    "wide": [Case("random150", 500), Case("andes", 1000)],
+    "long": [Case("alarm", 60_000, 0.1), Case("random20", 70_000, 0.3)],
+    "repeats": [
+        Case("random7", 300_000, 0.4),
+        Case("asia", 100_000, 0.3),
+        Case("sachs", 20_000, 0.4),
+    ],
+    "tables": [
+        *(Case("alarm", 300, 0.1, "fit"), Case("insurance", 500, 0, "fit")),
+        *(Case("sachs", 200, 0.4, "fit"), Case("water", 300, 0.3, "fit")),
+        Case("barley", 500, 0.1, "fit"),
+    ],
+    "hidden": [Case("sachs", 500, 0, "hidden"), Case("alarm", 500, 0, "hidden")],
+    "experts": [
+        Case(network, 200, 0, panel)
+        for network in ("plant", "insurance")
+        for panel in ("good", "noisy", "partial", "mixed", "echoing", "colluding", "handful")
+    ],
+}
+
+MOVES: dict[str, tuple[str, Any]] = {
+    "SHARP_STRENGTH": ("complete", 8.0),
+    "MILD_STRENGTH": ("complete", 1.0),
+    "LEAST_ARC_PENALTY": ("small", 0),
+    "MOST_STEPS": ("holes", 1),
+    "RESTARTS": ("complete", 0),
+    "RESTARTS_WITH_HOLES": ("holes", 0),
+    "MOST_PERTURBED": ("complete", 1),
+    "RESTART_EFFORT": ("complete", NEVER),
+    "RESTART_EFFORT_PER_ROW": ("long", 0),
+    "CELLS_PER_ROW": ("complete", 0),
+    "LEAST_CELLS": ("repeats", 0),
+    "CANDIDATES": ("wide", 1000),
+    "DRAWS_WANTED": ("holes", 1),
+    "MOST_DRAWS": ("holes", 2),
+    "MOST_DRAWN": ("repeats", 2**13),
+    "MOST_DOUBLINGS": ("repeats", 20),
+    "NOISE_PER_VARIABLE": ("holes", 0),
+    "SOME_HOLES": ("holes", 0),
+    "FEW_HOLES": ("holes", 1),
+    "MOST_POWER": ("holes", 1),
+    "ANNEALING_EXPONENT": ("holes", 2),
+    "PRUNING_EXPONENT": ("holes", 0),
+    "ANNEALED_PARENTS": ("holes", 6),
+    "ROWS_THAT_SEE_NO_ERROR": ("repeats", NEVER),
+    "MOST_STOCHASTIC_STEPS": ("repeats", 100),
+    "MOST_ROWS_UNPILOTED": ("long", NEVER),
+    "PILOT_SHARE": ("long", 0.03),
+    "SLIGHT_GAIN_PER_ROW": ("long", 0),
+    "ROUGH_TOLERANCE": ("holes", 1e-6),
+    "FINE_TOLERANCE": ("tables", 5e-5),
+    "MANY_CELLS": ("tables", 1),
+    "SAMPLED_STEPS": ("tables", 6),
+    "SAMPLED_STEPS_AFTER_SEARCH": ("holes", 16),
+    "BURN_IN": ("tables", 0),
+    "MOST_WORK": ("tables", 5e6),
+    "MOST_WORK_AFTER_SEARCH": ("holes", 2e8),
+    "MOST_WORK_IF_UNSEEN": ("hidden", 0),
+    "RANDOM_STARTS": ("hidden", 1),
+    "TRIAL_STEPS": ("hidden", 2),
+    "BALANCING_STEPS": ("tables", 0),
+    "POOL_STRENGTH": ("tables", 8.0),
+    "STRENGTH_PRECISION": ("tables", 0),
+    "FAMILY_CANDIDATES": ("complete", 1000),
+    "MOST_FAMILY_LOSSES": ("complete", 1000),
+    "LEAST_LOG_FACTOR": ("experts", -30),
+    "MOST_LOG_FACTOR": ("experts", 30),
+    "PRIOR_ARCS": ("experts", 0.1),
+    "VOTE_WEIGHT": ("experts", 1),
+    "LEAST_UNLISTED": ("experts", 1e-6),
+    "SILENCE_EXPONENT": ("experts", 100),
+    "DIRECTION_SKILL": ("experts", 0),
+    "CONVINCING": ("experts", (1e3, 2e3)),
+    "RELIABLE": ("experts", (-2, -1)),
+    "COPIES": ("experts", (2, 3)),
+    "ECHOES": ("experts", (2, 3)),
+    "DOUBT_OF_UNSECONDED": ("experts", 0),
+}
+
+_fixed_network = cache(fixed_network)
+
+
+@cache
+def trial(case: Case, seed: int) -> tuple[Callable[[], Network], Network, Table]:
+    """The call, the true network, and complete held-out rows."""
+    random = np.random.default_rng(seed)
+    size = case.network.removeprefix("random")
+    truth = _fixed_network(case.network) or random_network(int(size), random)
+    records = msbnlang.sample(truth, rows=case.rows, missing=case.missing, seed=seed)
+    held_out = msbnlang.sample(truth, rows=500 if case.job == "hidden" else 4000, seed=seed + 1000)
+    if case.job in ("fit", "hidden"):
+        nodes = {name: Node(node.variable, node.parents) for name, node in truth.nodes.items()}
+        if case.job == "hidden":
+            parents = [parent for parent, _ in truth.arcs]
+            hub = list(records.variables).index(max(parents, key=parents.count))
+            is_hub = np.arange(len(nodes)) == hub
+            records, held_out = (
+                replace(table, codes=np.where(is_hub, np.int16(MISSING), table.codes))
+                for table in (records, held_out)
+            )
+        return partial(msbnlang.fit, Network(nodes), records), truth, held_out
+    panel = PANELS[case.job](truth, random) if case.job in PANELS else []
+    experts = [Expert(f"e{at}", **beliefs) for at, beliefs in enumerate(panel)]
+    return partial(msbnlang.learn, records, experts=experts, seed=seed), truth, held_out
+
+
+def measure(case: Case, seed: int) -> tuple[float, float, float]:
+    call, truth, held_out = trial(case, seed)
+    started = time.thread_time()
+    found = call()
+    seconds, gap = time.thread_time() - started, changes(found, truth)
+    wrong = len(gap.added + gap.deleted + gap.reversed) if case.job in PANELS else shd(found, truth)
+    return wrong, _fit_to(truth, held_out) - _fit_to(found, held_out), seconds
+
+
+def _fit_to(network: Network, records: Table) -> float:
+    if records.codes.min() > MISSING:
+        return log_likelihood(network, records)
+    return float(CompiledNetwork(network).log_likelihoods(records.codes).mean())
+
+
+def measure_suite(suite: str, seeds: range) -> np.ndarray:
+    """(cases, seeds, measures)"""
+    results = [measure(case, seed) for case, seed in product(SUITES[suite], seeds)]
+    return np.reshape(results, (-1, len(seeds), 3))
+
+
+def compare(usual: np.ndarray, moved: np.ndarray) -> dict[str, str]:
+    """Each case counts alike, so differences are taken relative to its usual mean."""
+    scale = np.maximum(usual.mean(axis=1, keepdims=True), [1, 1e-4, 0])
+    differences = ((moved - usual) / scale).mean(axis=0)
+    means, errors = differences.mean(axis=0), differences.std(axis=0, ddof=1) / len(usual[0]) ** 0.5
+    times = np.median(moved[..., 2] / usual[..., 2], axis=1)
+    return {
+        "wrong arcs": f"{means[0]:+.0%} ± {errors[0]:.0%}",
+        "KL": f"{means[1]:+.1%} ± {errors[1]:.1%}",
+        "time": f"{np.exp(np.log(times).mean()):.2f}x",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a pattern that the name or suite must match")
+    parser.add_argument("--repeats", type=int, default=6)
+    parser.add_argument("--seed", type=int, default=100, help="that of the first repeat")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", msbnlang.InputWarning)
+    seeds = range(options.seed, options.seed + options.repeats)
+    usual, rows = {}, []
+    for name, (suite, value) in MOVES.items():
+        if re.search(options.only, f"{name} {suite}"):
+            if suite not in usual:
+                measure_suite(suite, seeds[:1])  # Loads the kernels.
+                usual[suite] = measure_suite(suite, seeds)
+            before = usual[suite]
+            with mock.patch.object(tuning, name, value):
+                after = measure_suite(suite, seeds)
+            move = f"{getattr(tuning, name)} to {'no limit' if value == NEVER else value}"
+            rows.append({"number": name, "moved": move, "samples": suite} | compare(before, after))
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    main()
