@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from msbnlang.diagnostics import listing, warn
 from msbnlang.formats import Files, Format
 from msbnlang.formats.exchange.safe_names import IDENTIFIER, Dialect, Spelling
 from msbnlang.formats.writers.templating import render_template
@@ -33,9 +32,6 @@ def write(name: str, run: Run) -> Files:
     from msbnlang.inference.dynamics import carried
 
     network: Network = run[name]
-    if constants := [key for key, item in network.variables.items() if len(item.states) < 2]:
-        message = f"XDSL needs two states of each variable, which {listing(constants)} lacks"
-        warn(message, "add a state for GeNIe; msbnc reads the file as it is")
     exported, plate = export(network, name, DIALECT), None
     if any(node.lag for node in exported.nodes.values()):
         plate = plate_of(exported, carried(network))

@@ -9,17 +9,20 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang.formats import render
-from tests.formats.networks import EXCHANGE_FORMATS, unit, wide_gate
+from tests.formats.networks import EXCHANGE_FORMATS, fleet, unit, wide_gate
+from tests.formats.test_plates import PLATE
 from tests.formats.test_reading_bif import PUMP
+from tests.formats.test_reading_netica_dsc import DNE, DSC
 from tests.formats.test_reading_tools import NET, NOISY_MAX, XDSL, XMLBIF
 
 with warnings.catch_warnings(action="ignore"):
     SAMPLES = [
         (extension, render(network, extension, "n")[extension])
         for extension in ("json", *EXCHANGE_FORMATS)
-        for network in (unit(), wide_gate(inputs=13))
+        for network in (unit(), fleet(), wide_gate(inputs=13))
     ]
 SAMPLES += [("bif", PUMP), ("net", NET), ("xdsl", XDSL % NOISY_MAX), ("xmlbif", XMLBIF)]
+SAMPLES += [("xdsl", PLATE), ("dne", DNE), ("dsc", DSC)]
 STRAYS = [*"{}[]()<>\"';,|=%\\\0\n&", "", "-1", "0", "1e999", "nan", "null", "9" * 30, "/*", "é"]
 edits = st.lists(
     st.tuples(st.integers(0, 9999), st.sampled_from(STRAYS) | st.integers(0, 9999)), max_size=3

@@ -171,3 +171,14 @@ def test_objects_that_are_no_network():
     for message, value in cases.items():
         with pytest.raises(InputError, match=message):
             msbnlang.as_network(value)
+
+
+@pytest.mark.parametrize(("reader", "extension"), READERS)
+def test_a_variable_of_one_state_opens_elsewhere(reader, extension, has_bnlearn, tmp_path):
+    if reader is peers.by_bnlearn and not has_bnlearn:
+        pytest.skip("R with bnlearn is not on the path")
+    variables = [Variable("Flow", ("any value",)), Variable("Trip", FLAG)]
+    network = with_tables(variables, {"Trip": ["Flow"]})
+    seen = reader(saved(network, tmp_path / f"n.{extension}"))
+    np.testing.assert_allclose(seen["Flow"][1].ravel(), [1, 0])
+    np.testing.assert_allclose(seen["Trip"][1].ravel()[:2], network.nodes["Trip"].table[0], 1e-6)

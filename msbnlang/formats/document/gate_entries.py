@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -95,11 +94,11 @@ def _number_fault(gate: Gate, variable: Variable) -> str | None:
 def _estimate_fault(gate: Gate, variables: Mapping[str, Variable]) -> str | None:
     if (estimate := gate.estimate) is None:
         return None
-    if any(
-        len(row) != len(estimate.covariance) or not all(map(math.isfinite, row))
-        for row in estimate.covariance
-    ):
-        return "needs a square `covariance`"
+    size = len(gate.inputs) + max(len(gate.base) - 1, 1)
+    if gate.kind not in _WEIGHTED or not estimate.combinations:
+        return "cannot have this `estimate`"
+    if [len(row) for row in estimate.covariance] != [size] * size:
+        return f"needs a `covariance` of {size} rows and columns"
     sizes = [len(variables[parent].states) for parent in gate.parents]
     fits = (
         len(states) == len(sizes) and all(0 <= s < n for s, n in zip(states, sizes, strict=True))

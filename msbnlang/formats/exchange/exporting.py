@@ -15,6 +15,7 @@ from msbnlang.diagnostics import counted, listing, refuse, warn
 from msbnlang.formats.document import entries
 from msbnlang.formats.document.gate_entries import gate_entry
 from msbnlang.formats.exchange import notes
+from msbnlang.formats.exchange.lone_states import padded
 from msbnlang.formats.exchange.safe_names import IDENTIFIER, Dialect, Spelling, safe_names
 from msbnlang.formats.readers.builder import prose
 from msbnlang.formats.writers import tables
@@ -87,7 +88,8 @@ def export(network: Network, name: str, dialect: Dialect) -> Export:
     if uncut := [key for key, variable in network.variables.items() if not variable.states]:
         message = f"{dialect.title} needs states, and those of {listing(uncut)} are not learned yet"
         raise refuse(message, "`learn` or `fit` the network first, or write .json or .msbn")
-    network = network if dialect.holds_account else _without_account(network)
+    lone = [key for key, v in network.variables.items() if len(v.states) == 1 and dialect.is_file]
+    network = padded(_without_account(network), lone) if dialect.is_file else network
     nodes = _with_tables(network)
     order = _declared_order_first(nodes) if dialect.needs_parents_first else list(nodes)
     names = safe_names(nodes, dialect.variables, "v")
@@ -100,7 +102,7 @@ def export(network: Network, name: str, dialect: Dialect) -> Export:
         node, states = nodes[key], safe_states(nodes[key].variable.states)
         assert node.table is not None
         changed = {safe: state for state, safe in states.items() if safe != state}
-        note = _variable_note(network, key, names[key], changed, dialect)
+        note = _variable_note(network, key, names[key], changed, dialect, key in lone)
         parents = tuple(names[parent] for parent in node.parents)
         exported[names[key]] = ExportedNode(
             names[key],
@@ -117,6 +119,9 @@ def export(network: Network, name: str, dialect: Dialect) -> Export:
             renamed += [f"{key} as {names[key]}"] * (names[key] != key)
             renamed += [f"{key} = {state} as {safe}" for safe, state in changed.items()]
     _warn_of_changes(network, dialect, renamed, len(nodes) - len(network.nodes))
+    if lone:
+        message = f"{dialect.title} needs two states of each variable, which {listing(lone)} lacks"
+        warn(message, "other tools will see a second one, which never occurs")
     title = safe_names([name], _NETWORK_NAMES, "n")[name]
     reordered = bool(copies) or [key for key in order if key in network.nodes] != list(
         network.nodes
@@ -172,7 +177,7 @@ def _declared_order_first(nodes: Mapping[str, Node]) -> list[str]:
 
 
 def _variable_note(
-    network: Network, name: str, safe: str, states: Mapping[str, str], dialect: Dialect
+    network: Network, name: str, safe: str, states: Mapping[str, str], dialect: Dialect, lone: bool
 ) -> str:
     if (node := network.nodes.get(name)) is None:
         return notes.encode({"helper": True})
@@ -184,6 +189,7 @@ def _variable_note(
             "description": _noted(node.variable.description, dialect, name, safe),
             "gate": node.gate and gate_entry(node.gate),
             "support": node.support is not None and node.support.tolist(),
+            "lone": lone,
             "placeholder": node.table is None and not node.gate,
         }
     )

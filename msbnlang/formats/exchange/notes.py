@@ -40,6 +40,8 @@ class VariableNote(msgspec.Struct):
     support: list[float] | None = None
     placeholder: bool = False
     """Its table is uniform only because it had none."""
+    lone: bool = False
+    """It has one state, and the file gives it a second."""
     helper: bool = False
     """It is one link of a wide gate."""
     traits: Variable | None = None

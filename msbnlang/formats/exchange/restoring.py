@@ -14,6 +14,7 @@ from msbnlang.diagnostics import InputError, warn
 from msbnlang.formats.document import entries
 from msbnlang.formats.document.gate_entries import gated, renamed
 from msbnlang.formats.exchange import notes
+from msbnlang.formats.exchange.lone_states import unpadded
 from msbnlang.formats.exchange.notes import NetworkNote, VariableNote
 from msbnlang.formats.readers.builder import NetworkBuilder, check_text, composed
 from msbnlang.formats.writers import tables
@@ -46,7 +47,9 @@ class NotedBuilder(NetworkBuilder):
         copy = replace(variable.earlier(lag), description=original.description)
         name = self.declare_noted(copy, note, at)
         if noted and not note:
-            self._notes[name] = VariableNote(original.name, noted.states, traits=original)
+            self._notes[name] = VariableNote(
+                original.name, noted.states, lone=noted.lone, traits=original
+            )
         return name
 
     def restore(self, name: str, description: str, note: str, at: object) -> Network:
@@ -63,6 +66,7 @@ class NotedBuilder(NetworkBuilder):
         if self._notes:
             network, parts = self._renamed(network)
             network = _with_gates(_with_own_tables(network, parts), parts)
+            network = unpadded(network, [n for n in network.nodes if n in parts and parts[n].lone])
         nodes = network.nodes
         network = replace(
             network, nodes={n: nodes[n] for n in (*whole.order, *nodes) if n in nodes}

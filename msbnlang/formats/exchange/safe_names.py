@@ -53,8 +53,8 @@ class Dialect:
     holds_descriptions: bool = False
     has_plate: bool = False
     """It has arcs across time, so an earlier copy needs no name of its own."""
-    holds_account: bool = False
-    """An object in memory keeps the account of learning. A file for another tool does not."""
+    is_file: bool = True
+    """An object in memory keeps the account of learning, and may have a variable of one state."""
 
 
 def safe_names(names: Iterable[str], spelling: Spelling, prefix: str) -> dict[str, str]:

@@ -17,7 +17,7 @@ from msbnlang.formats.readers.builder import unmodelled
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 
-_DIALECT = Dialect("pgmpy", ANY_NAME, ANY_NAME, holds_account=True)
+_DIALECT = Dialect("pgmpy", ANY_NAME, ANY_NAME, is_file=False)
 
 
 def from_network(network: Network) -> Any:

@@ -15,7 +15,7 @@ from msbnlang.formats.exchange.safe_names import ANY_NAME, Dialect
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
 
-_DIALECT = Dialect("pyAgrum", ANY_NAME, ANY_NAME, holds_descriptions=True, holds_account=True)
+_DIALECT = Dialect("pyAgrum", ANY_NAME, ANY_NAME, holds_descriptions=True, is_file=False)
 
 
 def from_network(network: Network) -> Any:

@@ -76,14 +76,16 @@ def what_if(network: Network, assessments: Sequence[tuple[str, Assessment]]) -> 
 
 def _as_tables(network: Network, long_after: bool) -> Network | None:
     """An assessment speaks of a step long after the start. Helper variables come last."""
-    from msbnlang.inference.long_run import long_run
-
     if len(network.nodes) > _MOST_VARIABLES:
         return None
     try:
         # The assessment has given any warning about the long run.
-        with recording_warnings():
-            tabled = expand_gates(long_run(network) if long_after else network)
+        if long_after and any(variable.lag for variable in network.variables.values()):
+            from msbnlang.inference.long_run import long_run
+
+            with recording_warnings():
+                network = long_run(network)
+        tabled = expand_gates(network)
     except InputError:
         return None
     cells = sum(math.prod(tabled.family_shape(name)) for name in tabled.nodes)
