@@ -56,6 +56,7 @@ def test_a_group_follows_its_model_and_is_one_driver(read, model, factors, by_si
     result = msbnlang.assess(network, TOP)
     assert result.probability == approx(1 - spared * (1 - independent))
     drivers = {driver.variable: driver for driver in result.drivers if not driver.gate}
+    assert {driver.evidence for driver in drivers.values()} == {"assumed"}
     assert sorted(drivers) == ["G", "G/a", "G/b", "G/c"]
     assert (drivers["G"].if_absent, drivers["G"].if_present) == approx((independent, 1))
     assert drivers["G"].probability == approx(1 - spared) == chance(network, "G")
