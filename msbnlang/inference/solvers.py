@@ -100,8 +100,9 @@ def prefers_diagrams(network: Network, work: Callable[[], float], many_gates: bo
     return work() > 10**9
 
 
-def solver_for(network: Network) -> Solver:
-    if prefers_diagrams(network, partial(work_of, network)):
+def solver_for(network: Network, whole: bool = True) -> Solver:
+    """Unless for the `whole` network, it need not explain anything or answer for every gate."""
+    if prefers_diagrams(network, partial(work_of, network)) if whole else is_mostly_gates(network):
         from msbnlang.inference.diagrams.fault_tree import FaultTree
 
         return FaultTree(network)

@@ -97,8 +97,10 @@ def affordable(nodes: int) -> int:
 
 
 def new_manager(kind: Callable[[int, int, int], T], nodes: int, cached: int) -> T:
-    """A manager reserves 1 GB of addresses for a worker that it never uses, unless a variable of
-    the environment says otherwise. Only under a cap on addresses is that set, and only meanwhile."""
+    """A manager reserves 1 GB of addresses for an idle worker, unless the environment says not to.
+
+    Only under a cap on addresses is it told so, and only for that moment.
+    """
     with _CHANGING_PROCESS:
         if _STACK_SETTING in os.environ or not _addresses_are_capped():
             return kind(nodes, cached, 1)
