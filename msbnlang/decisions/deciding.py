@@ -64,7 +64,7 @@ def decide_once(question: Question, bootstrap: int | None, seed: int) -> Decisio
 def _check(question: Question) -> None:
     relevant, given = question.relevant, question.given
     if not question.is_dynamic:
-        if solver_for(relevant).log_evidence(given) == -math.inf:
+        if solver_for(relevant, whole=False).log_evidence(given) == -math.inf:
             raise impossible(relevant, given)
         return
     above = ancestors(sources(relevant, ()), given)

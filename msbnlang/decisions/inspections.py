@@ -52,7 +52,7 @@ def _candidates(question: Question, probability: float) -> list[str]:
         return names
     failure, given = question.failure, question.given
     early = ancestral(network, [*names, *failure, *given])
-    telling = inspections(early, solver_for(early), failure, given, probability)
+    telling = inspections(early, solver_for(early, whole=False), failure, given, probability)
     return [item.variable for item in telling if item.variable in names]
 
 
@@ -60,7 +60,7 @@ def _value(
     question: Question, name: str, known: Plans, blind: float
 ) -> tuple[InspectionValue, bool]:
     part = ancestral(question.network, [name, *question.given])
-    chances = solver_for(part).marginals([name], question.given)[name]
+    chances = solver_for(part, whole=False).marginals([name], question.given)[name]
     plans, losses, proved = {}, [], True
     for state, chance in zip(part.variables[name].states, chances.tolist(), strict=True):
         if chance:

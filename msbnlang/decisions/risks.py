@@ -99,7 +99,7 @@ def _in_one_step(question: Question) -> Risks:
     """One compiled network serves every plan, since a plan is only evidence on the switches."""
     model = twin(question.relevant, question.actions, question.given)
     seen = {model.before[name]: finding for name, finding in question.given.items()}
-    solver, both = solver_for(model.network), {**seen, **question.failure}
+    solver, both = solver_for(model.network, whole=False), {**seen, **question.failure}
     # What was seen came before acting, so its chance is the same under every plan.
     scale = len(model.switches) * math.log(2) - solver.log_evidence(seen)
 
