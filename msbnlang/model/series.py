@@ -66,9 +66,9 @@ class Series:
         return ticks
 
     def before(self, lag: int, rows: Rows | slice = slice(None)) -> Rows:
-        """For each of the rows, the row `lag` steps earlier, or MISSING."""
+        """For each of the rows, the row `lag` steps earlier (if negative, later), or MISSING."""
         wanted = self.steps[rows] - lag
-        places = self.ticks.searchsorted(wanted)
+        places = self.ticks[:-1].searchsorted(wanted)
         found = self.order[places]
         found[(self.ticks[places] != wanted) | self.shared[places]] = MISSING
         return found

@@ -69,6 +69,14 @@ def test_a_reading_is_cut_for_what_it_does_two_days_later():
     assert network.variables["Temp[-2]"].cuts == network.variables["Temp"].cuts == (80,)
 
 
+def test_a_reading_is_cut_for_what_caused_it_two_days_before():
+    random = np.random.default_rng(0)
+    rain = flags(random, np.full(1000, 0.3))
+    level = random.normal(size=1000) + 2 * np.roll(rain == "yes", 2)
+    frame = pd.DataFrame({"Rain": rain, "Level": level, "Day": range(1000)})
+    assert msbnlang.learn(records(frame, time="Day")).arcs == (("Rain[-2]", "Level"),)
+
+
 def test_the_order_of_rows_and_columns_changes_no_cut():
     frame = danger_zone(0, 60_000)
     frame["Noise"] += frame.Temp

@@ -16,6 +16,7 @@ import numpy as np
 from msbnlang.diagnostics import listing
 from msbnlang.learning.preparation.evidence import (
     MOST_STATES,
+    NEAR_LAGS,
     Codes,
     Floats,
     Rows,
@@ -156,7 +157,7 @@ class _Cutter:
         return range(1 if name in self._carried else len(self._chances))
 
     def _lag_price(self, lag: int) -> float:
-        return math.log(self._chances[1:].sum() / self._chances[lag]) if lag else 0.0
+        return math.log(self._chances[1:].sum() / self._chances[abs(lag)]) if lag else 0.0
 
     def _bins(self, name: str, lag: int, rows: Rows | slice) -> Codes:
         bins = self.places[name].bins
@@ -245,17 +246,19 @@ class _Cutter:
         """The neighbours, each with a lag, that some cut tells most about, by a score test."""
         if not self._neighbours:
             return
-        names, lags = list(self._neighbours), self._lags(name)
+        # At a negative lag, the reading is the effect.
+        names, causes = list(self._neighbours), self._lags(name)
+        lags = [*causes, *(-lag for lag in causes[1 : NEAR_LAGS + 1])]
         steps = self._quantiles(name, _TAIL_SHARES)
         sizes = np.array([target.shape[1] for target in self._neighbours.values()])
         scores = np.empty((len(lags), len(names)))
-        for lag in lags:
+        for at, lag in enumerate(lags):
             bins = self._bins(name, lag, self._rows)[:, None]
             known = bins != MISSING
             above = (bins > steps) - known * ((bins > steps).sum(axis=0) / max(known.sum(), 1))
             squares = (_standardised(above).T @ self._surprises) ** 2 * len(bins)
             tests = np.add.reduceat(squares, sizes.cumsum() - sizes, axis=1).max(axis=0)
-            scores[lag] = tests * (1 - 1 / sizes) / 2 - sizes - self._lag_price(lag)
+            scores[at] = tests * (1 - 1 / sizes) / 2 - sizes - self._lag_price(lag)
         best = scores.max(axis=0).round(1)
         # What is known of an asset beforehand matters only for what it foretells.
         alike = self._carried if name in self._carried else (name,)
@@ -263,7 +266,7 @@ class _Cutter:
         nearest = [at for at in np.argsort(-best, kind="stable")[:_MOST_NEIGHBOURS] if best[at] > 0]
         # Flags come first: one sharp cut serves each, where another reading would take them all.
         for at in sorted(nearest, key=lambda at: names[at] in self.places):
-            yield names[at], int(scores[:, at].argmax())
+            yield names[at], lags[scores[:, at].argmax()]
 
 
 def _coded(places: Places, chosen: Sequence[int] | Rows) -> Codes:

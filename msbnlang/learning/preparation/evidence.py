@@ -15,7 +15,7 @@ Rows = NDArray[np.intp]
 
 MOST_STATES = 64
 """A variable with more is a label, which says little of cuts and has no use for a past."""
-_NEAR_LAGS = 3
+NEAR_LAGS = 3
 _PRIOR_VARIANCE = 8.0
 """Of a group's log odds."""
 
@@ -63,7 +63,7 @@ def crosstab(
 
 def lag_chances(lags: int) -> Floats:
     """How likely a link is at each lag from 0 on, as against the first few."""
-    return np.asarray((_NEAR_LAGS / np.arange(lags + 1).clip(_NEAR_LAGS)) ** 2)
+    return np.asarray((NEAR_LAGS / np.arange(lags + 1).clip(NEAR_LAGS)) ** 2)
 
 
 def variance_inflation(codes: Codes, previous: Codes) -> Floats:
