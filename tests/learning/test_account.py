@@ -78,6 +78,25 @@ def test_a_constraint_settles_what_all_the_graphs_left_agree_on(seed):
     assert set(found.arcs) - unsettled(found) == frozenset.intersection(*left)
 
 
+def test_an_arc_into_a_collider_from_the_common_cause_of_its_parents_is_settled():
+    # Meek's third rule: B -> A would force a cycle or a new collider at A.
+    flags = {name: support.flag(name) for name in "ABCD"}
+    chances = {
+        "A": [0.5],
+        "C": [0.2, 0.8],
+        "D": [0.3, 0.8],
+        "B": [0.1, 0.9, 0.7, 0.2, 0.8, 0.3, 0.1, 0.6],
+    }
+    arcs = [("A", "C"), ("A", "D"), ("A", "B"), ("C", "B"), ("D", "B")]
+    nodes = {
+        name: replace(node, table=np.column_stack([1 - np.array(chances[name]), chances[name]]))
+        for name, node in structure(flags, arcs).nodes.items()
+    }
+    found = learn(sample(Network(nodes), rows=5000))
+    assert set(found.arcs) - unsettled(found) == set(arcs[2:])
+    assert len(found.arcs) == 5
+
+
 @pytest.mark.parametrize("arcs", [[("A", "B"), ("B", "C")], [("C", "B"), ("B", "A")]])
 def test_experts_settle_a_direction_and_a_start_only_suggests_it(arcs):
     advised = learn(CHAIN, experts=[expert("e", arcs)])

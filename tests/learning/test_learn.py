@@ -68,6 +68,23 @@ def test_order_search_finds_the_best_of_all_graphs(seed):
     assert found.learning.exbic == pytest.approx(best)
 
 
+def test_the_search_restarts_from_an_experts_graph():
+    # No one arc gains anything here, and this expert's word alone cannot pay for one.
+    parity = records("ABC", {"000": 100, "011": 100, "101": 100, "110": 100})
+    arcs, settings = {("A", "C"), ("B", "C")}, {**PAPER, "alpha": 0.01}
+    assert not learn(parity, **settings).arcs
+    assert set(learn(parity, experts=[expert("e", arcs)], **settings).arcs) == arcs
+
+
+@pytest.mark.parametrize("search", ["hill", "order"])
+def test_each_search_sees_the_rows_as_the_last_graph_completes_them(search):
+    log = records("AB", {"00": 400, "10": 100, "01": 50, "11": 150, "?1": 300})
+    [arc] = learn(log, search=search, score="bic").learning.arcs
+    expected = np.array([[400, 125], [100, 375]])
+    gain = support.bic(expected, "AB", [("A", "B")]) - support.bic(expected, "AB", [])
+    assert arc.data_score == pytest.approx(gain, rel=0.03 if search == "hill" else 0.1)
+
+
 def test_scope_denial_and_arc_weights_enter_the_papers_score():
     voice = Expert("e", {("A", "B"): 0.5}, {("A", "C"): 0.25}, weight=0.1, scope=("A", "B"))
     found = learn(COLLIDER, experts=[voice], alpha=1, score="bic")
