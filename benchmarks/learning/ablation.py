@@ -167,7 +167,7 @@ def measure(case: Case, seed: int) -> tuple[float, float, float]:
 
 
 def _fit_to(network: Network, records: Table) -> float:
-    if records.codes.min() > MISSING:
+    if records.codes.min() > MISSING and all(n.table is not None for n in network.nodes.values()):
         return log_likelihood(network, records)
     return float(CompiledNetwork(network).log_likelihoods(records.codes).mean())
 

@@ -8,8 +8,10 @@ import pytest
 
 from msbnlang import fit, learn, sample
 from msbnlang.learning.parameters.completions import Drawn
+from msbnlang.learning.parameters.expectation import Expectation
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.model.beliefs import Constraints, Expert
+from msbnlang.model.variable import Variable
 from tests.learning import support
 from tests.learning.support import COLLIDER
 
@@ -36,6 +38,14 @@ def test_counts_do_not_multiply_the_completed_rows(count):
     network = support.random_network(0, 30)
     rows = Domain(network).rows(sample(network, rows=20_000, missing=0.05))
     assert Drawn(replace(rows, weights=rows.weights * count)).size <= 8 * len(rows)
+
+
+def test_a_hidden_variable_of_many_states_gets_a_bounded_number_of_steps(monkeypatch):
+    table, steps, expect = sample(support.random_network(0, 20), rows=400), [], Expectation.expect
+    monkeypatch.setattr(Expectation, "expect", lambda *both: steps.append(1) or expect(*both))
+    variables = {**table.variables, "H": Variable("H", tuple(map(str, range(200))), hidden=True)}
+    fit(support.structure(variables, [("H", name) for name in table.variables]), table)
+    assert len(steps) < 150
 
 
 def test_threads_get_the_results_that_each_would_alone():

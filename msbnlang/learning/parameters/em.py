@@ -19,6 +19,8 @@ from msbnlang.learning.parameters.smoothing import TablePrior
 from msbnlang.learning.problem.layout import TableLayout, lengths
 
 _MOST_STEPS = 1000
+_LEAST_WORK, _WORK_PER_CELL = 2e8, 1e4
+"""What one run of EM with hidden variables may visit, for each cell of the records."""
 _LEAST_KEPT = 0.25
 """The share of a count that extrapolation must leave, so that none turns negative."""
 
@@ -48,16 +50,27 @@ def fitted_counts(
     if (latent | data.domain.gated).any():
         most_work = tuning.MOST_WORK_IF_UNSEEN
     expectation = Expectation(layout, data.rows, most_work, random)
-    if start is None:
-        start = count_seen(layout, data.rows)
-        if latent.any():
-            start = _best_guess(expectation, prior, start, _cells_of(layout, latent), random)
-    if latent.any():
-        # With hidden variables, EM crosses long plateaus.
-        tolerance = min(tolerance, tuning.FINE_TOLERANCE)
     sampled_steps = tuning.SAMPLED_STEPS_AFTER_SEARCH if after_search else tuning.SAMPLED_STEPS
-    most_steps = _MOST_STEPS if expectation.exact else sampled_steps
-    return converge(expectation, prior, start, tolerance, most_steps), expectation
+    affordable = affordable_steps(data, expectation)
+    most_steps = affordable if expectation.exact else sampled_steps
+    counts = count_seen(layout, data.rows) if start is None else start
+    if latent.any():
+        # EM crosses long plateaus here.
+        tolerance = min(tolerance, tuning.FINE_TOLERANCE)
+        if start is None:
+            trials = min(tuning.RANDOM_STARTS, affordable // tuning.TRIAL_STEPS)
+            counts = _best_guess(
+                expectation, prior, counts, _cells_of(layout, latent), trials, random
+            )
+    return converge(expectation, prior, counts, tolerance, most_steps), expectation
+
+
+def affordable_steps(data: Observations, expectation: Expectation) -> int:
+    """With a hidden variable of many states, EM would go on for ever, and each step is dear."""
+    if not (data.rows.unseen & ~data.domain.gated).any():
+        return _MOST_STEPS
+    budget = max(_LEAST_WORK, _WORK_PER_CELL * data.rows.columns.size)
+    return int(np.clip(budget / (expectation.work + 1), tuning.TRIAL_STEPS, _MOST_STEPS))
 
 
 def converge(
@@ -65,7 +78,7 @@ def converge(
     prior: TablePrior,
     counts: Floats,
     tolerance: float,
-    most_steps: int = _MOST_STEPS,
+    most_steps: int,
 ) -> Floats:
     """The expected counts once a step is sure of less than `tolerance` of the objective."""
     later: deque[Floats] = deque(maxlen=1 if expectation.exact else most_steps // 2)
@@ -116,6 +129,7 @@ def _best_guess(
     prior: TablePrior,
     seen: Floats,
     guessed: Flags,
+    trials: int,
     random: np.random.Generator,
 ) -> Floats:
     """The best of a few short runs from random counts, which break a hidden variable's symmetry."""
@@ -125,5 +139,4 @@ def _best_guess(
         *_, last = islice(em_steps(expectation, prior, seen + guess), tuning.TRIAL_STEPS)
         return last
 
-    trials = (trial() for _ in range(tuning.RANDOM_STARTS))
-    return max(trials, key=lambda last: last.objective).counts
+    return max((trial() for _ in range(trials)), key=lambda last: last.objective).counts

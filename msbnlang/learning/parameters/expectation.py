@@ -29,11 +29,13 @@ class Expectation:
     ) -> None:
         self._enumeration = enumeration = Enumeration(layout, rows, _MOST_COMPLETIONS)
         self._wide: _Propagation | _Gibbs | None = None
-        self.exact = True
+        self.exact, self.work = True, 0.0
+        """The cells that the inference engine visits in a step."""
         if enumeration.wide.any():
             wide = rows.take(np.flatnonzero(enumeration.wide))
             propagation = _affordable_propagation(layout, wide, most_work)
             self.exact = propagation is not None
+            self.work = propagation.work_per_row * len(wide) if propagation else 0.0
             self._wide = propagation or _Gibbs(layout, wide, random)
 
     def expect(self, log_tables: Floats) -> tuple[Floats, float]:

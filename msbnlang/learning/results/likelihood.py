@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from msbnlang.diagnostics import counted, listing, warn
-from msbnlang.learning.parameters.em import converge
+from msbnlang.learning.parameters.em import affordable_steps, converge
 from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.parameters.tables import Fit
 from msbnlang.model.learning import Learning
@@ -38,7 +38,9 @@ def _bic(data: Observations, fit: Fit) -> float:
     """
     layout, flat, counts = fit.prior.layout, fit.prior.flat(), fit.counts
     if fit.expectation and fit.expectation.exact:
-        counts = converge(fit.expectation, flat, counts, fit.tolerance)
+        counts = converge(
+            fit.expectation, flat, counts, fit.tolerance, affordable_steps(data, fit.expectation)
+        )
     parameters = layout.row_counts * (layout.states - 1) * ~data.domain.gated
     for at, node in data.compact.items():
         if node.gate and node.gate.estimate:
