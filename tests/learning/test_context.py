@@ -90,7 +90,7 @@ def test_seasons_agree_with_the_calendar():
     times = pd.date_range("1969-03-01", "1972-01-01", freq="50min")
     found = {item.name: time_codes(item, times.to_numpy()) for item in seasons(times.to_numpy())}
     assert (found["Season"] == times.month - 1).all()
-    assert (found["Weekday"] == times.weekday).all()
+    assert (found["Weekday"] == times.day_of_week).all()
     assert (found["Hour"] == times.hour // 2).all()
     monthly = pd.date_range("2020", "2024", freq="MS").to_numpy()
     assert [item.name for item in seasons(monthly)] == ["Season"]

@@ -13,7 +13,8 @@ from msbnlang.model.table import MISSING
 _FEWEST_FAILURES = 5
 _NARROW = 0.1
 """A reading is pinned if the failed rows span at most this share of what the others span."""
-_NEARLY_ALWAYS, _MOSTLY = 0.97, 0.9
+_FEWEST_VALUES = 5
+_NEARLY_ALWAYS, _MOSTLY, _SELDOM = 0.97, 0.9, 0.25
 
 
 def with_symptoms(problem: Problem) -> Problem:
@@ -51,8 +52,8 @@ def _is_pinned(readings: Floats, failed: Flags, working: Flags) -> bool:
     (low, high), usual = np.quantile(down, [0.05, 0.95]), np.quantile(up, [0.05, 0.95])
     is_narrow = high - low <= _NARROW * (usual[1] - usual[0])
     # A count that is 1 at each failure and mostly 0 otherwise could as well be the cause.
-    is_continuous = len(np.unique(up)) > 10
-    return bool(is_narrow and is_continuous and np.mean((low <= up) & (up <= high)) < 1 / 3)
+    is_graded = len(np.unique(up)) >= _FEWEST_VALUES
+    return bool(is_narrow and is_graded and np.mean((low <= up) & (up <= high)) < _SELDOM)
 
 
 def _is_the_failure(codes: Codes, failed: Flags, working: Flags) -> bool:

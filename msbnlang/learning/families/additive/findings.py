@@ -35,7 +35,8 @@ def findings_of(
         effect = _effect(selection, model.posterior, at, evidence[at])
         if at in parents:
             causes.append(effect)
-        elif effect.interval[0] > 1:
+        # One that is borne out and yet no parent is an effect, or was ruled out by experts.
+        elif effect.interval[0] > 1 and effect.evidence < SHOWN:
             suspects.setdefault(candidates.variables[at].plain_name, effect)
     named = {candidates.variables[at].plain_name for at in parents}
     context = sorted(_context(selection, evidence), key=lambda effect: -effect.odds_ratio)

@@ -62,12 +62,15 @@ def _evidence(selection: Selection, copies: Collection[int], table_score: float)
         sides[any(parent in copies for parent in model.parents)].append(model)
     if not all(sides.values()):
         return math.nan
-    # The experts help to choose each side's model, but have no part in the evidence.
     having, lacking = (max(side, key=lambda model: model.score) for side in sides.values())
-    evidence = having.evidence - lacking.evidence
+
+    def unaided(score: float, parents: Collection[int]) -> float:
+        """Without what the experts say of this variable. What they say of its rivals stands."""
+        return score - float(regression.votes[[at for at in parents if at in copies]].sum())
+
+    evidence = unaided(having.score, having.parents) - lacking.score
     if any(parent in copies for parent in regression.parents):
-        table = table_score - regression.votes[list(regression.parents)].sum()
-        evidence = max(evidence, table - lacking.evidence)
+        evidence = max(evidence, unaided(table_score, regression.parents) - lacking.score)
     # Holes were filled in by the model, which they would only echo.
     echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()
     fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood

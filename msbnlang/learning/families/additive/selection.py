@@ -25,10 +25,8 @@ _NOISY_OR_COST = math.log(2)
 @dataclass(frozen=True, eq=False)
 class Model:
     posterior: Posterior
-    evidence: float
-    """The log marginal likelihood and the log prior."""
     score: float
-    """With the experts' votes too."""
+    """The log marginal likelihood and the log prior, the experts' votes included."""
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -72,11 +70,10 @@ class Selection:
         if (key := (link, frozenset(terms))) not in self.models:
             regression = self.response.regression
             found = self.response.fit(link, terms, near.posterior if near else None)
-            evidence = found.log_marginal + self.candidates.log_prior(terms)
-            evidence -= regression.cost_per_parameter * found.parameters
-            evidence -= _NOISY_OR_COST * (link is NoisyOr)
-            votes = float(regression.votes[parents_of(terms)].sum())
-            self.models[key] = Model(found, evidence, evidence + votes)
+            score = found.log_marginal + self.candidates.log_prior(terms)
+            score += float(regression.votes[parents_of(terms)].sum())
+            score -= regression.cost_per_parameter * found.parameters
+            self.models[key] = Model(found, score - _NOISY_OR_COST * (link is NoisyOr))
         return self.models[key]
 
     def climb(self, model: Model, barred: Collection[int] = (), pairs: bool = False) -> Model:
