@@ -22,8 +22,12 @@ from tests.formats.networks import EXCHANGE_FORMATS
 NETWORKS = ("alarm", "pathfinder", "munin", "diabetes")
 _BNLEARN_PROGRAM = """
 path <- commandArgs(TRUE)[1]
-read <- if (grepl("bif$", path)) bnlearn::read.bif else bnlearn::read.net
+read <- getExportedValue("bnlearn", paste0("read.", tools::file_ext(path)))
 cat(system.time(read(path))[["elapsed"]])
+"""
+_DSC_PROGRAM = """
+path <- commandArgs(TRUE)[1]
+bnlearn::write.dsc(sub("bif$", "dsc", path), bnlearn::read.bif(path))
 """
 
 
@@ -32,7 +36,7 @@ def _seconds(read: Callable[[Path], object], path: Path) -> float:
 
 
 def _bnlearn_seconds(path: Path) -> float | None:
-    if path.suffix not in (".bif", ".net") or not shutil.which("Rscript"):
+    if path.suffix not in (".bif", ".net", ".dsc") or not shutil.which("Rscript"):
         return None
     return float(peers.run_r(_BNLEARN_PROGRAM, path))
 
@@ -45,10 +49,12 @@ PEERS: dict[str, Callable[[Path], float | None]] = {
 
 
 def _file(name: str, extension: str, folder: Path) -> Path:
-    """A BIF file as it is published, unpacked; any other as we write it."""
+    """A BIF file as it is published, unpacked; DSC as bnlearn writes it; any other as we do."""
     path = folder / f"{name}.{extension}"
     if extension == "bif":
         path.write_bytes(gzip.decompress(public_network(name).read_bytes()))
+    elif extension == "dsc":
+        peers.run_r(_DSC_PROGRAM, _file(name, "bif", folder))
     else:
         msbnlang.write(msbnlang.read(public_network(name)), path)
     return path
@@ -56,7 +62,8 @@ def _file(name: str, extension: str, folder: Path) -> Path:
 
 def measure(path: Path, chosen: list[str]) -> dict[str, object]:
     ours = _seconds(msbnlang.read, path)
-    theirs = {peer: PEERS[peer](path) for peer in chosen}
+    able = [peer for peer in chosen if peer == "bnlearn" or path.suffix != ".dsc"]
+    theirs = {peer: PEERS[peer](path) if peer in able else None for peer in chosen}
     fastest = min(filter(None, theirs.values()), default=None)
     return {
         "file": path.name,
@@ -70,7 +77,7 @@ def measure(path: Path, chosen: list[str]) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=NETWORKS, metavar="NETWORK")
-    parser.add_argument("--formats", nargs="+", default=["bif"], choices=EXCHANGE_FORMATS)
+    parser.add_argument("--formats", nargs="+", default=["bif"], choices=(*EXCHANGE_FORMATS, "dsc"))
     parser.add_argument("--peers", nargs="+", default=list(PEERS), choices=PEERS)
     options = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -7,6 +7,7 @@ import pytest
 
 import msbnlang
 from msbnlang import InputError, InputWarning, limits
+from msbnlang.files import chunks_of
 from msbnlang.formats import render
 from msbnlang.formats.drawing.graphviz import picture
 from msbnlang.model.learning import ArcAccount
@@ -160,3 +161,15 @@ def test_the_arcs_from_a_variables_own_past_share_one_loop():
     drawn = pygraphviz.AGraph(string=render(network, "dot", "n")["dot"])
     [loop] = drawn.out_edges("Wear")
     assert loop.attr["label"].strip() == "after 1, 3 steps"
+
+
+def test_a_safety_model_brings_its_event_trees_and_says_what_other_formats_lose(shared):
+    examples = shared / "data/psa/examples"
+    network = msbnlang.read(examples / "EventTrees/bcd.xml")
+    sequence = network.safety.event_trees[0].paths[0].sequence
+    for result in (network, msbnlang.assess(network, {sequence: "yes"})):
+        files = render(result, "svg", "n")
+        assert sorted(files) == ["events.svg", "svg"]
+        assert ">Sequence<" in b"".join(chunks_of(files["events.svg"])).decode()
+    with pytest.warns(InputWarning, match="no random deviates"):
+        render(msbnlang.read(examples / "BSCU/BSCU.xml"), "msbn", "n")

@@ -145,6 +145,28 @@ def test_seen_and_imposed_move_the_headline_and_the_diagram(show, write):
     assert text(tab, "#what-if .result") == f"Trip = yes: {usual}"
 
 
+def test_what_if_follows_any_of_several_failures_under_what_was_given(show, write):
+    question = "failure = {Trip: yes, Wear: yes}  any_of = true  given = {Silt: no}"
+    run = msbnlang.run(write("unit.msbn", CONFOUNDED.replace("failure = {Trip: yes}", question)))
+    tab = show(report(run, "risk"))
+    assert text(tab, "#what-if .result b") == percent(1 - 0.9 * 0.9999, 4)
+    find(tab, "Silt")
+    tab.click("#marks li:last-child .seen")
+    assert text(tab, ".figure output") == percent(1 - 0.2 * 0.5 * 0.9999, 4)
+
+
+def test_one_finger_on_the_diagram_scrolls_the_page(browser, unit, write):
+    page = browser.new_page(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
+    page.goto(write("report.html", report(unit, "risk")).as_uri())
+    page.evaluate("viewport.scrollIntoView()")
+    before, session = page.evaluate("scrollY"), page.context.new_cdp_session(page)
+    for kind, y in (("Start", 250), *(("Move", y) for y in range(230, 50, -20))):
+        touch = {"type": f"touch{kind}", "touchPoints": [{"x": 180, "y": y}]}
+        session.send("Input.dispatchTouchEvent", touch)
+    page.wait_for_function("before => scrollY > before + 100", arg=before, timeout=10_000)
+    page.close()
+
+
 def test_marks_that_contradict_each_other_say_so(show, write):
     spec = CONFOUNDED.replace("noisy_or(Silt: 0.5, Wear: 0.2, leak: 0.0001)", "and(Silt, Wear)")
     tab = show(report(msbnlang.run(write("unit.msbn", spec)), "risk"))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from itertools import chain
+from collections import Counter
+from itertools import chain, count, filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,35 +90,32 @@ class _Table:
 
     def _rows(self, labels: list[str], indexes: list[int]) -> list[int]:
         """The row that each label names."""
-        positions = [
-            {str(n) if self.numbered else state: n for n, state in enumerate(parent.states)}
-            for parent in self.parents
-        ]
-        rows: dict[int, None] = {}
-        for label, index in zip(labels, indexes, strict=True):
-            opening, bracket, listed = label.partition("(")
-            if not bracket:
-                message = "expected `table`, `default` or a row such as `(yes, no)`"
-                raise refuse(message, at=self._at(index))
-            states = names(listed, len(positions))
-            if opening.strip() or len(states) != len(positions):
+        width = len(self.parents)
+        listed = [names(label.partition("(")[2], width) for label in labels]
+        for label, states, index in zip(labels, listed, indexes, strict=True):
+            if len(states) != width or label.lstrip()[:1] != "(":
                 raise refuse(
-                    f"a row of `{self.name}` starts with {counted(len(positions), 'state')} "
-                    "in brackets",
+                    f"a row of `{self.name}` starts with {counted(width, 'state')} in brackets, "
+                    "or with `table` or `default`",
                     "name one state of each parent, and end each row with `;`",
                     self._at(index),
                 )
-            row = 0
-            for parent, known, state in zip(self.parents, positions, states, strict=False):
-                if state not in known:
-                    message = f"`{state}` is not a state of `{parent.name}`"
-                    raise refuse(message, suggest(state, known, "states"), self._at(index))
-                row = row * len(known) + known[state]
-            if row in rows:
-                message = f"{self.builder.row_name(self.name, row)} is given twice"
-                raise refuse(message, "remove one", self._at(index))
-            rows[row] = None
-        return list(rows)
+        rows = [0] * len(labels)
+        for parent, column in zip(self.parents, zip(*listed, strict=True), strict=False):
+            size = len(parent.states)
+            known = dict(zip(map(str, range(size)) if self.numbered else parent.states, count()))
+            for state in filterfalse(known.__contains__, column):
+                message = f"`{state}` is not a state of `{parent.name}`"
+                at = self._at(indexes[column.index(state)])
+                raise refuse(message, suggest(state, known, "states"), at)
+            rows = [row * size + known[state] for row, state in zip(rows, column, strict=True)]
+        if len(set(rows)) < len(rows):
+            [(row, _)] = Counter(rows).most_common(1)
+            message = f"{self.builder.row_name(self.name, row)} is given twice"
+            raise refuse(
+                message, "remove one", self._at(indexes[rows.index(row, rows.index(row) + 1)])
+            )
+        return rows
 
     def _numbers(self, texts: list[str], indexes: list[int]) -> NDArray[np.float64]:
         rows = number_rows(texts, lambda row: self._at(indexes[row]))
