@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from docs.interface import interface
 from msbnlang import limits
 from msbnlang.settings.kinds import Range
 from msbnlang.settings.step import REQUIRED, Setting
@@ -48,7 +49,11 @@ def sizes() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     """Each page as it should be: its written start, then its generated end."""
-    endings = {DOCS / "steps.md": steps(), DOCS / "limits.md": sizes()}
+    endings = {
+        DOCS / "steps.md": steps(),
+        DOCS / "limits.md": sizes(),
+        DOCS / "python.md": interface(),
+    }
     return {
         path: path.read_text("utf-8").split(MARKER)[0] + MARKER + "\n".join(lines) + "\n"
         for path, lines in endings.items()

@@ -9,6 +9,8 @@ from __future__ import annotations
 import importlib.util
 from typing import Any
 
+from msbnlang.model import display
+
 __version__ = "0.1.0"
 
 _HOMES = {
@@ -23,6 +25,15 @@ _HOMES = {
     "model.variable": ("Variable",),
     "parallel": ("workers",),
 }
+
+
+def _notebook_svg(network: Any) -> str | None:
+    from msbnlang.formats.drawing.pictures import notebook_svg
+
+    return notebook_svg(network)
+
+
+display.as_svg = _notebook_svg
 
 
 def __getattr__(name: str) -> Any:
