@@ -95,6 +95,9 @@ def _support(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.float6
     estimate, parents = node.gate.estimate, node.gate.parents
     support = np.zeros([len(variables[parent].states) for parent in parents])
     support[tuple(np.transpose(estimate.combinations))] = estimate.counts
+    # The gate's factors are the same in every context, so all contexts' records stand behind them.
+    context = tuple(at for at, parent in enumerate(parents) if variables[parent].context)
+    support[...] = support.sum(axis=context, keepdims=True)
     return support.transpose([parents.index(parent) for parent in node.parents]).ravel()
 
 

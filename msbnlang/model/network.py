@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
@@ -166,6 +166,15 @@ class Network:
     @cached_property
     def missing_tables(self) -> tuple[str, ...]:
         return tuple(n for n, node in self.nodes.items() if node.table is None and not node.gate)
+
+    def without(self, names: Collection[str]) -> Network:
+        """Less these variables, which must be nobody's parents."""
+        subnets = {
+            subnet: tuple(name for name in members if name not in names)
+            for subnet, members in self.sectioning.subnets.items()
+        }
+        nodes = {name: node for name, node in self.nodes.items() if name not in names}
+        return replace(self, nodes=nodes, sectioning=replace(self.sectioning, subnets=subnets))
 
     def family_shape(self, name: str) -> tuple[int, ...]:
         """The number of states of each parent, and last of the variable itself."""

@@ -109,3 +109,13 @@ def test_periods_are_even_and_the_last_goes_on(times):
     counts = np.bincount(time_codes(drift, times))
     assert counts.min() == counts.max()
     assert time_codes(drift, times[-1:] + (times[-1] - times[0])) == len(drift.states) - 1
+
+
+def test_the_asset_does_not_hide_a_cause_that_is_fixed_for_each_asset():
+    random = np.random.default_rng(0)
+    iron = (random.random(120) < 0.4).repeat(36)
+    trip = random.random(len(iron)) < np.where(iron, 0.12, 0.03)
+    frame = pd.DataFrame({"Iron": iron, "Trip": trip}).map({False: "no", True: "yes"}.get)
+    frame["Unit"] = np.arange(120).repeat(36)
+    data = msbnlang.data(frame, dict.fromkeys(["Iron", "Trip"], ("no", "yes")), group="Unit")
+    assert msbnlang.learn(data, failure=FAILURE).parents["Trip"] == ("Iron",)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.learning.arrays import Codes, Floats
 from msbnlang.learning.families.additive.fleets import has_too_many_assets
 from msbnlang.learning.families.additive.screening import block_gains, totals
 from msbnlang.learning.families.additive.terms import context_terms
@@ -19,6 +19,8 @@ from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table, aligned
 from msbnlang.model.variable import Variable, lagged_name
 
+_CELLS_AT_ONCE = 2**18
+_AS_ONE = 0.9
 _SOME_GAIN, _CLEAR_GAIN = 0.5, 4.0
 
 
@@ -54,19 +56,10 @@ def without_idle_context(network: Network) -> Network:
     idle = {name for name, item in network.variables.items() if item.context and name not in used}
     if not idle:
         return network
-    subnets = {
-        subnet: tuple(name for name in members if name not in idle)
-        for subnet, members in network.sectioning.subnets.items()
-    }
     learning = network.learning and replace(
         network.learning, arcs=tuple(a for a in network.learning.arcs if a.parent not in idle)
     )
-    return replace(
-        network,
-        nodes={name: node for name, node in network.nodes.items() if name not in idle},
-        sectioning=replace(network.sectioning, subnets=subnets),
-        learning=learning,
-    )
+    return replace(network.without(idle), learning=learning)
 
 
 def _without_aliases(problem: Problem) -> Constraints:
@@ -98,22 +91,27 @@ def _followed(problem: Problem) -> list[Variable]:
     # A resample's repeated rows would flatter every context, so it is screened as the records are.
     weights = np.ones(len(table)) if table.resampled else weights_of(table)
     columns = [aligned(table, {item.name: item}).codes[:, 0] for item in map(_unnamed, offered)]
-    sums, variances = [list[Floats]() for _ in offered], []
-    for name in names:
-        errors = _surprises(table, name, weights)
-        variances.append(weights @ errors**2 / weights.sum())
-        for found, column, item in zip(sums, columns, offered, strict=True):
-            found.append(totals(column + 1, weights * errors, len(item.states) + 1)[1:])
-    return [
-        item
-        for found, column, item in zip(sums, columns, offered, strict=True)
-        if names
-        for counts in [totals(column + 1, weights, len(item.states) + 1)[1:]]
-        if any(
-            (block_gains(term.basis, np.array(found), counts, np.array(variances)) > needed).any()
-            for term in context_terms(0, item.context, len(item.states))
-        )
-    ]
+    followed, at_once = set[str](), max(_CELLS_AT_ONCE // len(table), 1)
+    for start in range(0, len(names), at_once):
+        errors = _surprises(table, names[start : start + at_once], weights)
+        variances, slopes = errors**2 @ weights / weights.sum(), errors * weights
+        for column, item in zip(columns, offered, strict=True):
+            states = len(item.states)
+            sums = _by_state(column[None], states, slopes)[:, 1:]
+            counts = _by_state(column[None], states, weights[None])[0, 1:]
+            for term in context_terms(0, item.context, states):
+                gains = block_gains(term.basis, sums, counts, variances)
+                if (gains > needed[start : start + at_once]).any():
+                    followed.add(item.name)
+    return [item for item in offered if item.name in followed]
+
+
+def _by_state(codes: Codes, states: int, values: Floats) -> Floats:
+    """(series, 1 + states): the sums of each series of values, those at the holes first."""
+    places = codes - MISSING + (states + 1) * np.arange(len(values))[:, None]
+    return totals(places.ravel(), values.ravel(), (states + 1) * len(values)).reshape(
+        -1, states + 1
+    )
 
 
 def _unnamed(variable: Variable) -> Variable:
@@ -121,15 +119,16 @@ def _unnamed(variable: Variable) -> Variable:
     return replace(variable, name="")
 
 
-def _surprises(table: Table, name: str, weights: Floats) -> Floats:
-    """Each row's state, as a number, less what its previous state leads one to expect."""
-    names = list(table.variables)
-    column = table.codes[:, names.index(name)]
-    seen, strata = column != MISSING, np.zeros(len(table), np.int16)
-    if (previous := lagged_name(name, 1)) in table.variables:
-        strata = table.codes[:, names.index(previous)] - np.int16(MISSING)
-    means = totals(strata, weights * seen * column, 1) / (totals(strata, weights * seen, 1) + 1e-9)
-    return np.asarray(seen * (column - means[strata]))
+def _surprises(table: Table, names: Sequence[str], weights: Floats) -> Floats:
+    """(variables, rows): the state as a number, less its mean after the same previous state."""
+    columns = dict(zip(table.variables, table.codes.T, strict=True))
+    blank = np.full(len(table), MISSING, np.int16)
+    codes = np.array([columns[name] for name in names])
+    before = np.array([columns.get(lagged_name(name, 1), blank) for name in names])
+    seen, states = codes != MISSING, int(before.max()) + 1
+    counts = _by_state(before, states, weights * seen) + 1e-9
+    means = _by_state(before, states, weights * seen * codes) / counts
+    return np.asarray(seen * (codes - np.take_along_axis(means, before - MISSING, axis=1)))
 
 
 def _context(table: Table) -> Iterator[Variable]:
@@ -141,6 +140,18 @@ def _context(table: Table) -> Iterator[Variable]:
     if table.times is not None:
         times = table.times[~np.isnan(table.times)]
         yield from seasons(times)
-        # One machine's drift is its age.
-        if not (timeline and timeline.age and assets < 2) and (drift := periods(times)):
+        if not _ages_as_one(table) and (drift := periods(times)):
             yield drift
+
+
+def _ages_as_one(table: Table) -> bool:
+    """Whether the assets are so near in age that their drift is their ageing."""
+    if not (table.timeline and table.timeline.age):
+        return False
+    ages = table.readings.get(table.timeline.age)
+    if ages is None or table.times is None or len(table.asset_labels) < 2:
+        return len(table.asset_labels) < 2
+    known = ~np.isnan(ages)
+    with np.errstate(all="ignore"):
+        times = table.times[known].astype(np.float64)
+        return bool(len(times) > 1 and np.corrcoef(ages[known], times)[0, 1] > _AS_ONE)

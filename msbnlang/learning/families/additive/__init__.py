@@ -125,7 +125,8 @@ def _searched(response: Response, candidates: Candidates) -> Selection:
     if offered - needed or regression.failure is not None:
         model = selection.climb(model, pairs=regression.failure is not None)
     noisy = selection.as_noisy_or(model)
-    if noisy and offered - needed and noisy.score > model.score - _CLEARLY:
+    is_open = offered - needed and not regression.cost_per_parameter
+    if noisy and is_open and noisy.score > model.score - _CLEARLY:
         selection.climb(noisy)
     return selection
 

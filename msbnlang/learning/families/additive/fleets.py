@@ -28,6 +28,13 @@ def has_too_many_assets(table: Table) -> bool:
     return len(table.asset_labels) > min(_MOST_ASSETS, len(table) // _LEAST_ROWS_OF_AN_ASSET)
 
 
+def _is_carried(selection: Selection, copies: Collection[int]) -> bool:
+    """A register's variables, age and counts are traits of the asset, and rival it directly."""
+    regression = selection.response.regression
+    timeline = regression.problem.table.timeline
+    return any(timeline and regression.variables[at].name in timeline.carried for at in copies)
+
+
 def means_by_context(selection: Selection, best: Model, copies: Collection[int]) -> Iterator[Term]:
     """The cause's mean in each state of a context, as a trait of that context (Mundlak, 1978).
 
@@ -35,7 +42,7 @@ def means_by_context(selection: Selection, best: Model, copies: Collection[int])
     shrunk effects leave it something to explain. So a cause has to beat its own means.
     """
     response, candidates = selection.response, selection.candidates
-    context = candidates.context
+    context = () if _is_carried(selection, copies) else candidates.context
     effects = np.zeros(len(response.levels))
     for term, place in best.posterior.places.items() if context else ():
         if any(parent in copies for parent in term.parents):
@@ -62,12 +69,11 @@ def evidence_within_assets(selection: Selection, model: Model, copies: Collectio
     """
     response, regression = selection.response, selection.response.regression
     table, variables = regression.problem.table, regression.variables
-    known = table.timeline.carried if table.timeline else ()
     is_cause = selection.candidates.causes.issuperset(copies)
     if table.assets is None or not (is_cause and has_too_many_assets(table)):
         return math.inf
     logistic = selection.best_logistic(having=next(at for at in model.parents if at in copies))
-    if not logistic or any(variables[at].name in known for at in copies):
+    if not logistic or _is_carried(selection, copies):
         return math.inf
     by_name = dict(zip(table.variables, table.codes.T, strict=True))
     levels, effects = by_name[response.variable.name], np.zeros(len(table))

@@ -13,15 +13,18 @@ from msbnlang.learning.families.additive.selection import Model, Selection
 
 _MOST_ROUNDS = 3
 _SUSPECTS = 3
+_NEAR = 10.0
 
 
 def challenge(selection: Selection) -> None:
-    """Search again without each cause of the best model, until that model stands."""
+    """Search again without each parent of the best model, until that model stands."""
     for _ in range(_MOST_ROUNDS):
         best = selection.best
         if selection.candidates.context or selection.response.regression.accounted:
             for copies in _by_variable(selection, best.parents):
                 _search_without(selection, best, copies)
+        for context in sorted({*best.parents} & {*selection.candidates.context}):
+            _search_instead_of(selection, best, context)
         if selection.best is best:
             return
         selection.climb(selection.best)
@@ -83,6 +86,14 @@ def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[in
     variables, causes = selection.candidates.variables, selection.candidates.causes
     names = sorted({variables[parent].plain_name for parent in causes.intersection(parents)})
     return [[at for at in causes if variables[at].plain_name == name] for name in names]
+
+
+def _search_instead_of(selection: Selection, best: Model, context: int) -> None:
+    """What hardly varies within a context, as age does within an asset, is hidden behind it."""
+    if selection.response.regression.failure is not None:
+        rival = selection.climb(selection.fit(Logistic, best.without([context]), best), [context])
+        if selection.is_legal(rival.terms) and rival.score > best.score - _NEAR:
+            selection.climb(rival)
 
 
 def _search_without(selection: Selection, best: Model, copies: Collection[int]) -> None:

@@ -157,7 +157,7 @@ class Selection:
         for term in self._doubtful(model, barred):
             yield legal([[other for other in model.terms if other != term]])
         if model.link is Logistic:
-            for term in self._context(model):
+            for term in self._context(model, barred):
                 yield legal([[*model.terms, term]])
         if not self.candidates.others:
             return
@@ -182,11 +182,11 @@ class Selection:
                 losses[term] = worth + prior(model.terms) - prior(rest) + votes[gone].sum()
         return sorted((t for t in losses if losses[t] < _MARGIN), key=losses.__getitem__)
 
-    def _context(self, model: Model) -> list[Term]:
+    def _context(self, model: Model, barred: Collection[int] = ()) -> list[Term]:
         """Those that the model lacks and that promise a gain, the best first."""
         candidates, response = self.candidates, self.response
         adjusted = {term.parents[0] for term in model.terms if term.shape[0] != "means"}
-        if not (lacking := [at for at in candidates.context if at not in adjusted]):
+        if not (lacking := sorted({*candidates.context} - adjusted - {*barred})):
             return []
         offers = [response.best_context(at, *self.residuals(model)) for at in lacking]
         offers.sort(key=lambda offer: -offer[0])
