@@ -57,7 +57,8 @@ def with_lags(problem: Problem, series: Series) -> Problem:
     named += [arc for expert in problem.experts for arc in expert.arcs]
     lagged = _lagged(named, problem)
     timeline = problem.table.timeline or Timeline(series.every, fixed_variables(problem, series))
-    if problem.lags and not problem.keeps_structure:
+    is_settled = problem.keeps_structure or (problem.memoryless and problem.table.resampled)
+    if problem.lags and not is_settled:
         plain = [arc for arc in named if all(end in problem.variables for end in arc)]
         failures = [name for name in sorted(problem.failures) if name in problem.variables]
         table = problem.table
@@ -102,17 +103,9 @@ def without_unused_copies(network: Network) -> Network:
     unused = {name for name, item in network.variables.items() if item.lag and name not in used}
     if not unused:
         return network
-    subnets = {
-        subnet: tuple(name for name in members if name not in unused)
-        for subnet, members in network.sectioning.subnets.items()
-    }
     learning = network.learning
-    return replace(
-        network,
-        nodes={name: node for name, node in network.nodes.items() if name not in unused},
-        sectioning=replace(network.sectioning, subnets=subnets),
-        learning=learning and replace(learning, arcs=tuple(_accounts(learning.arcs, unused))),
-    )
+    learning = learning and replace(learning, arcs=tuple(_accounts(learning.arcs, unused)))
+    return replace(network.without(unused), learning=learning)
 
 
 def _accounts(arcs: Iterable[ArcAccount], unused: set[str]) -> Iterator[ArcAccount]:

@@ -28,6 +28,8 @@ class Problem:
     """How many steps to look back at most; None to let the records say."""
     keeps_structure: bool = False
     """True of `fit`, whose arcs are those of `start`."""
+    memoryless: bool = False
+    """True once the records have shown no lag, so that their resamples need not look again."""
     seed: int = 0
     adjusts: bool = True
     """Whether to adjust for the asset, the season and drift."""
