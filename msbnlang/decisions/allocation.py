@@ -20,7 +20,7 @@ _MOST_STATES = 2**23
 
 
 @dataclass(frozen=True, eq=False)
-class Fleet:
+class Knapsack:
     costs: Floats
     """Of each plan. The first is the empty one."""
     risks: Floats
@@ -52,49 +52,54 @@ class Fleet:
         return np.asarray(self.priced(price).argmin(axis=1)[self.kinds])
 
 
-def allocate(fleet: Fleet, budget: float) -> tuple[Ints, bool]:
+def allocate(knapsack: Knapsack, budget: float) -> tuple[Ints, bool]:
     """Each asset's plan, and whether it is proved that no choice is better."""
-    price = fleet.price_within(budget)
-    chosen = fleet.choices_at(price)
+    price = knapsack.price_within(budget)
+    chosen = knapsack.choices_at(price)
     if not price:
         return chosen, True
     budget *= 1 + ROUNDING
-    priced = fleet.priced(price)
-    regrets = (priced - priced.min(axis=1, keepdims=True))[fleet.kinds]
-    filled = _filled(fleet, chosen, regrets, budget)
-    unspent = budget - fleet.costs[filled].sum()
+    priced = knapsack.priced(price)
+    regrets = (priced - priced.min(axis=1, keepdims=True))[knapsack.kinds]
+    filled = _filled(knapsack, chosen, regrets, budget)
+    unspent = budget - knapsack.costs[filled].sum()
     gap = regrets[np.arange(len(filled)), filled].sum() + price * unspent
-    exact = _exact(fleet, chosen, regrets, gap + ROUNDING * priced.max(), budget)
+    exact = _exact(knapsack, chosen, regrets, gap + ROUNDING * priced.max(), budget)
     return (filled, False) if exact is None else (exact, True)
 
 
-def _filled(fleet: Fleet, chosen: Ints, regrets: Floats, budget: float) -> Ints:
+def _filled(knapsack: Knapsack, chosen: Ints, regrets: Floats, budget: float) -> Ints:
     """With the money that is left spent on the changes that came nearest to being chosen."""
-    chosen, totals = chosen.copy(), fleet.priced(0.0)
-    left = budget - fleet.costs[chosen].sum()
-    extra = fleet.costs - fleet.costs[chosen, None]
+    chosen, totals = chosen.copy(), knapsack.priced(0.0)
+    left = budget - knapsack.costs[chosen].sum()
+    extra = knapsack.costs - knapsack.costs[chosen, None]
     assets, plans = np.nonzero((extra > 0) & (extra <= left))
     order = np.argsort(regrets[assets, plans] / extra[assets, plans], kind="stable")
     least = extra[assets, plans].min(initial=np.inf)
     for asset, plan in zip(assets[order], plans[order], strict=True):
         if left < least:
             break
-        own, more = totals[fleet.kinds[asset]], fleet.costs[plan] - fleet.costs[chosen[asset]]
+        own, more = (
+            totals[knapsack.kinds[asset]],
+            knapsack.costs[plan] - knapsack.costs[chosen[asset]],
+        )
         if more <= left and own[plan] < own[chosen[asset]]:
             chosen[asset], left = plan, left - more
     return chosen
 
 
-def _exact(fleet: Fleet, chosen: Ints, regrets: Floats, gap: float, budget: float) -> Ints | None:
+def _exact(
+    knapsack: Knapsack, chosen: Ints, regrets: Floats, gap: float, budget: float
+) -> Ints | None:
     """No better choice has regrets that add up to more than `gap`. None if too many have less."""
     is_open = (regrets <= gap).sum(axis=1) > 1
-    left = budget - fleet.costs[chosen[~is_open]].sum()
+    left = budget - knapsack.costs[chosen[~is_open]].sum()
     spent, risk, regret = np.zeros((3, 1))
     trail, states = [], 0
     for asset in np.flatnonzero(is_open):
-        later, sorry = spent[:, None] + fleet.costs, regret[:, None] + regrets[asset]
+        later, sorry = spent[:, None] + knapsack.costs, regret[:, None] + regrets[asset]
         origins, plans = np.nonzero((later <= left) & (sorry <= gap))
-        risks = risk[origins] + fleet.risks[fleet.kinds[asset], plans]
+        risks = risk[origins] + knapsack.risks[knapsack.kinds[asset], plans]
         kept = undominated(later[origins, plans], risks, plans)
         origins, plans = origins[kept], plans[kept]
         spent, risk, regret = later[origins, plans], risks[kept], sorry[origins, plans]

@@ -11,9 +11,9 @@ from itertools import compress
 import numpy as np
 
 from msbnlang.decisions.inspections import inspection_values
-from msbnlang.decisions.risks import Question, risks_of
+from msbnlang.decisions.risks import DecisionProblem, risks_of
 from msbnlang.decisions.search import ROUNDING, Floats, Plans, best_plans
-from msbnlang.diagnostics import listing, refuse
+from msbnlang.diagnostics import listing, recording_warnings, refuse
 from msbnlang.inference.conflict import impossible
 from msbnlang.inference.dynamics import sources
 from msbnlang.inference.solvers import solver_for
@@ -30,10 +30,10 @@ from msbnlang.reliability.steady import bearing_on
 _DRAWS = 100
 
 
-def decide_once(question: Question, bootstrap: int | None, seed: int) -> Decision:
-    _check(question)
-    useful = _useful(question)
-    narrow = replace(question, actions=list(compress(question.actions, useful)))
+def decide_once(problem: DecisionProblem, bootstrap: int | None, seed: int) -> Decision:
+    _check(problem)
+    useful = _useful(problem)
+    narrow = replace(problem, actions=list(compress(problem.actions, useful)))
     risks = risks_of(narrow)
     found = best_plans(narrow.choices, risks.losses, risks.effort)
     frontier = np.zeros((len(found.plans), len(useful)), bool)
@@ -42,46 +42,44 @@ def decide_once(question: Question, bootstrap: int | None, seed: int) -> Decisio
     chances = risks.chances(plans[:, useful])
     described = [
         plan_of(
-            question.names(plan),
-            float(plan @ question.choices.costs),
+            problem.names(plan),
+            float(plan @ problem.choices.costs),
             chance,
             chances[0],
-            question.loss,
+            problem.loss,
         )
         for plan, chance in zip(plans, chances.tolist(), strict=True)
     ]
     again = partial(_chances, plans[:, useful])
-    described, uncertainty = with_intervals(
-        described, narrow, again, question.loss, bootstrap, seed
-    )
-    decision = assembled(question, described, found.proved, uncertainty)
-    if question.is_dynamic:
+    described, uncertainty = with_intervals(described, narrow, again, problem.loss, bootstrap, seed)
+    decision = assembled(problem, described, found.proved, uncertainty)
+    if problem.is_dynamic:
         note = "In the long run one look is worth nothing, so no inspection is priced."
         return replace(decision, notes=(note,))
     return inspection_values(decision, narrow, found.plans)
 
 
-def _check(question: Question) -> None:
-    relevant, given = question.relevant, question.given
-    if not question.is_dynamic:
+def _check(problem: DecisionProblem) -> None:
+    relevant, given = problem.relevant, problem.given
+    if not problem.is_dynamic:
         if solver_for(relevant, whole=False).log_evidence(given) == -math.inf:
             raise impossible(relevant, given)
         return
     above = ancestors(sources(relevant, ()), given)
-    if changed := [action.name for action in question.actions if not above.isdisjoint(action.do)]:
+    if changed := [action.name for action in problem.actions if not above.isdisjoint(action.do)]:
         raise refuse(
             f"in the long run, {listing(changed)} would change what is `given`",
             "give only what no action can change, or use `forecast` with `given` and `do`",
         )
 
 
-def _useful(question: Question) -> list[bool]:
-    causes = bearing_on(question.network, question.failure).nodes.keys()
-    return [not causes.isdisjoint(action.do) for action in question.actions]
+def _useful(problem: DecisionProblem) -> list[bool]:
+    causes = bearing_on(problem.network, problem.failure).nodes.keys()
+    return [not causes.isdisjoint(action.do) for action in problem.actions]
 
 
-def _chances(plans: Plans, question: Question) -> Floats:
-    return risks_of(question).chances(plans)
+def _chances(plans: Plans, problem: DecisionProblem) -> Floats:
+    return risks_of(problem).chances(plans)
 
 
 def plan_of(names: tuple[str, ...], cost: float, chance: float, usual: float, stake: float) -> Plan:
@@ -93,22 +91,24 @@ def plan_of(names: tuple[str, ...], cost: float, chance: float, usual: float, st
 
 def with_intervals(
     plans: list[Plan],
-    question: Question,
-    chances: Callable[[Question], Floats],
+    problem: DecisionProblem,
+    chances: Callable[[DecisionProblem], Floats],
     stake: float,
     count: int | None,
     seed: int,
 ) -> tuple[list[Plan], Uncertainty | None]:
     """The same plans, the empty one first, tried on each replicate of the network."""
-    network, method = question.network, "bootstrap" if question.network.recipe else "tables"
+    network, method = problem.network, "bootstrap" if problem.network.recipe else "tables"
     if count != 0 and rests_on_records(network):
         others = replicates_of(network, count, seed)
-    elif count != 0 and uncertain_events(question.relevant):
+    elif count != 0 and uncertain_events(problem.relevant):
         others, method = list(drawn_networks(network, count or _DRAWS, seed)), "deviates"
     else:
         return plans, None
-    questions = [question.put_to(each) for each in others]
-    found = np.array(parallel_map(chances, questions, "Trying the plans on resamples"))
+    problems = [problem.put_to(each) for each in others]
+    # The network itself has given any warnings.
+    with recording_warnings():
+        found = np.array(parallel_map(chances, problems, "Trying the plans on resamples"))
     savings = stake * (found[:, :1] - found) - [plan.cost for plan in plans]
     noise = ROUNDING * plans[0].expected_loss
     spread = [
@@ -125,30 +125,30 @@ def with_intervals(
 
 
 def assembled(
-    question: Question, plans: Sequence[Plan], proved: bool, uncertainty: Uncertainty | None
+    problem: DecisionProblem, plans: Sequence[Plan], proved: bool, uncertainty: Uncertainty | None
 ) -> Decision:
     """From the empty plan, then each action alone, and then the frontier."""
-    first = len(question.actions) + 1
-    options = sorted(_options(question, plans[1:first]), key=lambda option: -option.saving)
+    first = len(problem.actions) + 1
+    options = sorted(_options(problem, plans[1:first]), key=lambda option: -option.saving)
     return Decision(
-        question.failure,
-        question.loss,
-        question.budget,
+        problem.failure,
+        problem.loss,
+        problem.budget,
         baseline=plans[0],
         best=plans[-1],
         proved=proved,
         options=tuple(options),
         frontier=tuple(plans[first:]),
-        given=question.given,
+        given=problem.given,
         uncertainty=uncertainty,
     )
 
 
-def _options(question: Question, alone: Sequence[Plan]) -> Iterator[Option]:
-    evidence = evidence_of(question.network, question.failure)
+def _options(problem: DecisionProblem, alone: Sequence[Plan]) -> Iterator[Option]:
+    evidence = evidence_of(problem.network, problem.failure)
     # A written model is taken at its word, also where it gives an action no effect.
-    no_path: Grounds = "suspected" if rests_on_records(question.network) else "assumed"
-    for action, plan in zip(question.actions, alone, strict=True):
+    no_path: Grounds = "suspected" if rests_on_records(problem.network) else "assumed"
+    for action, plan in zip(problem.actions, alone, strict=True):
         grounds = weakest([evidence[name] for name in action.do if name in evidence] or [no_path])
         yield Option(
             **vars(plan), action=action.name, description=action.description, evidence=grounds

@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 from msbnlang import progress
-from msbnlang.decisions.risks import Question, risks_of
+from msbnlang.decisions.risks import DecisionProblem, risks_of
 from msbnlang.decisions.search import ROUNDING, Plans, best_plans
 from msbnlang.inference.diagrams.logic import is_logical
 from msbnlang.inference.numbered import ancestral
@@ -20,14 +20,14 @@ _SHARE_OF_EFFORT = 32
 """Each state of each variable has a search of its own, so each gets only a part of the effort."""
 
 
-def inspection_values(decision: Decision, question: Question, known: Plans) -> Decision:
+def inspection_values(decision: Decision, problem: DecisionProblem, known: Plans) -> Decision:
     """`known` are good plans to start each search from."""
-    names, notes, found = _candidates(question, decision.baseline.probability), [], []
+    names, notes, found = _candidates(problem, decision.baseline.probability), [], []
     if len(names) > _MOST_INSPECTIONS:
         notes.append(f"Only the {_MOST_INSPECTIONS} most telling inspections are priced.")
     proved = True
     for name in progress.track(names[:_MOST_INSPECTIONS], "Pricing inspections"):
-        value, is_exact = _value(question, name, known, decision.best.expected_loss)
+        value, is_exact = _value(problem, name, known, decision.best.expected_loss)
         found.append(value)
         proved &= is_exact
     if not proved:
@@ -36,43 +36,43 @@ def inspection_values(decision: Decision, question: Question, known: Plans) -> D
     return replace(decision, inspections=tuple(found), notes=(*decision.notes, *notes))
 
 
-def _candidates(question: Question, probability: float) -> list[str]:
+def _candidates(problem: DecisionProblem, probability: float) -> list[str]:
     """The most telling first. What follows the failure comes too late to act on."""
-    network, too_late = question.network, set(question.failure)
+    network, too_late = problem.network, set(problem.failure)
     for name in parents_first(network.parents):
         if not too_late.isdisjoint(network.parents[name]):
             too_late.add(name)
     names = [
         name
         for name, node in network.nodes.items()
-        if name not in too_late and name not in question.given and not is_logical(node)
+        if name not in too_late and name not in problem.given and not is_logical(node)
         if not (node.variable.hidden or node.variable.lag or node.variable.context)
     ]
     if len(names) <= _MOST_INSPECTIONS:
         return names
-    failure, given = question.failure, question.given
+    failure, given = problem.failure, problem.given
     early = ancestral(network, [*names, *failure, *given])
     telling = inspections(early, solver_for(early, whole=False), failure, given, probability)
     return [item.variable for item in telling if item.variable in names]
 
 
 def _value(
-    question: Question, name: str, known: Plans, blind: float
+    problem: DecisionProblem, name: str, known: Plans, blind: float
 ) -> tuple[InspectionValue, bool]:
-    part = ancestral(question.network, [name, *question.given])
-    chances = solver_for(part, whole=False).marginals([name], question.given)[name]
+    part = ancestral(problem.network, [name, *problem.given])
+    chances = solver_for(part, whole=False).marginals([name], problem.given)[name]
     plans, losses, proved = {}, [], True
     for state, chance in zip(part.variables[name].states, chances.tolist(), strict=True):
         if chance:
-            risks = risks_of(replace(question, given={**question.given, name: state}))
+            risks = risks_of(replace(problem, given={**problem.given, name: state}))
             found = best_plans(
-                question.choices,
+                problem.choices,
                 risks.losses,
                 max(risks.effort // _SHARE_OF_EFFORT, min(risks.effort, 2**10)),
                 known,
             )
-            plans[state] = question.names(found.plans[-1])
-            losses.append(chance * (found.plans[-1] @ question.choices.costs + found.risks[-1]))
+            plans[state] = problem.names(found.plans[-1])
+            losses.append(chance * (found.plans[-1] @ problem.choices.costs + found.risks[-1]))
             proved &= found.proved
     value = blind - math.fsum(losses)
     return InspectionValue(name, value if value > 10 * ROUNDING * blind else 0.0, plans), proved

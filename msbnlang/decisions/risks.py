@@ -28,7 +28,7 @@ _FEWEST_PLANS, _MOST_PLANS = 2**10, 2**21
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class DecisionProblem:
     network: Network
     actions: Sequence[Action]
     failure: Evidence
@@ -60,7 +60,7 @@ class Question:
     def is_dynamic(self) -> bool:
         return bool(earlier_copies(self.relevant))
 
-    def put_to(self, replicate: Network) -> Question:
+    def put_to(self, replicate: Network) -> DecisionProblem:
         restated = Restatement(self.network, replicate)
         actions = [
             replace(action, do={name: restated.imposed(name, to) for name, to in action.do.items()})
@@ -90,16 +90,16 @@ class Risks:
         return self.loss * self.chances(plans)
 
 
-def risks_of(question: Question) -> Risks:
+def risks_of(problem: DecisionProblem) -> Risks:
     """`given` must be possible."""
-    return _in_the_long_run(question) if question.is_dynamic else _in_one_step(question)
+    return _in_the_long_run(problem) if problem.is_dynamic else _in_one_step(problem)
 
 
-def _in_one_step(question: Question) -> Risks:
+def _in_one_step(problem: DecisionProblem) -> Risks:
     """One compiled network serves every plan, since a plan is only evidence on the switches."""
-    model = twin(question.relevant, question.actions, question.given)
-    seen = {model.before[name]: finding for name, finding in question.given.items()}
-    solver, both = solver_for(model.network, whole=False), {**seen, **question.failure}
+    model = twin(problem.relevant, problem.actions, problem.given)
+    seen = {model.before[name]: finding for name, finding in problem.given.items()}
+    solver, both = solver_for(model.network, whole=False), {**seen, **problem.failure}
     # What was seen came before acting, so its chance is the same under every plan.
     scale = len(model.switches) * math.log(2) - solver.log_evidence(seen)
 
@@ -108,21 +108,21 @@ def _in_one_step(question: Question) -> Risks:
         return np.asarray(np.minimum(np.exp(logs + scale), 1.0))
 
     affordable = _WORK // max(solver.row_work(both), 1)
-    return Risks(chances, int(np.clip(affordable, _FEWEST_PLANS, _MOST_PLANS)), question.loss)
+    return Risks(chances, int(np.clip(affordable, _FEWEST_PLANS, _MOST_PLANS)), problem.loss)
 
 
-def _in_the_long_run(question: Question) -> Risks:
+def _in_the_long_run(problem: DecisionProblem) -> Risks:
     """An action is taken at every step, and succeeds or not each time."""
 
     def chance(plan: Sequence[bool]) -> float:
-        model = twin(question.relevant, list(compress(question.actions, plan)))
+        model = twin(problem.relevant, list(compress(problem.actions, plan)))
         acting = intervene(model.network, dict.fromkeys(model.switches, "yes"))
-        solver, given = solver_for(long_run(acting)), question.given
-        both = solver.log_evidence({**given, **question.failure})
+        solver, given = solver_for(long_run(acting)), problem.given
+        both = solver.log_evidence({**given, **problem.failure})
         return min(math.exp(both - solver.log_evidence(given)), 1.0)
 
     return Risks(
         lambda plans: np.array([chance(plan) for plan in plans.tolist()]),
         _FEWEST_PLANS,
-        question.loss,
+        problem.loss,
     )

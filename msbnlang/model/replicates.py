@@ -7,6 +7,7 @@ posteriors", 2019). Resampling alone never shows a failure in a table row where 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,6 +24,10 @@ from msbnlang.parallel import parallel_map
 _MANY_CELLS, _VERY_MANY_CELLS = 100_000, 250_000
 _VERY_MANY_COLUMNS = 150
 """From about these sizes on, one learning takes a second."""
+_CELLS_IN_A_READING = 16
+"""A measurement's cuts and smooth families cost about as much as so many plain columns."""
+_VERY_MANY_STATES = 1_000
+"""Of the earlier copies and the context together, whose long-run state each replicate needs."""
 
 _latest: WeakKeyDictionary[Network, tuple[tuple[int, int], list[Network]]] = WeakKeyDictionary()
 """Steps that ask about one network share its replicates."""
@@ -39,7 +44,7 @@ def replicates_of(network: Network, count: int | None, seed: int) -> list[Networ
     """
     recipe = network.recipe
     ready = recipe.replicates if recipe else ()
-    count = count or max(len(ready), _affordable(*recipe.data.codes.shape) if recipe else 40)
+    count = count or max(len(ready), _affordable(network))
     asked, found = _latest.get(network, (None, []))
     if asked != (count, seed):
         sources = list(zip_longest(range(count), ready[:count]))
@@ -49,10 +54,15 @@ def replicates_of(network: Network, count: int | None, seed: int) -> list[Networ
     return found
 
 
-def _affordable(rows: int, columns: int) -> int:
-    if rows * columns > _VERY_MANY_CELLS or columns > _VERY_MANY_COLUMNS:
+def _affordable(network: Network) -> int:
+    """By size and not by the clock, so that the result is the same on every machine."""
+    data = network.recipe.data if network.recipe else None
+    variables = data.variables.values() if data else ()
+    cells = len(data or ()) * sum(_CELLS_IN_A_READING if v.measured else 1 for v in variables)
+    past = math.prod(len(v.states) for v in network.variables.values() if v.lag or v.context)
+    if cells > _VERY_MANY_CELLS or len(variables) > _VERY_MANY_COLUMNS or past > _VERY_MANY_STATES:
         return 4
-    return 20 if rows * columns > _MANY_CELLS else 40
+    return 20 if cells > _MANY_CELLS else 40
 
 
 def _replicate(network: Network, seed: int, source: tuple[int, Network | None]) -> Network:

@@ -67,7 +67,7 @@ def assess_failure(
     )
     orientations = None
     if result.probability:
-        result = _with_diagnosis(result, network, solver if relevant is network else None)
+        result = _with_diagnosis(result, network, steady, solver if relevant is network else None)
         result = _with_cut_sets(result, steady, solver, cut_sets)
         orientations = Orientations(result, network, effects)
         result = orientations.with_ranges(result)
@@ -108,11 +108,17 @@ def basis(whole: Network, network: Network) -> str:
     return f"mission time of {time:,g} (in the rates' unit of time)" if time else "mission"
 
 
-def _with_diagnosis(result: Assessment, network: Network, solver: Solver | None) -> Assessment:
+def _with_diagnosis(
+    result: Assessment, network: Network, steady: Network, solver: Solver | None
+) -> Assessment:
     """Symptoms count here too, so this needs the whole network, which may be the wider."""
     failure, given, notes = result.failure, result.given, list(result.notes)
     with _unless_too_large("The inspections and the explanation are", notes):
-        network = long_run(network)
+        if earlier_copies(network) and rests_on_records(network):
+            # The copies that bear only on symptoms keep their frequencies in the records.
+            network = Network({**network.nodes, **steady.nodes})
+        else:
+            network = long_run(network)
         solver = solver or solver_for(network)
         worth = diagnosis.inspections(network, solver, failure, given, result.probability)
         result = replace(result, inspections=tuple(worth))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from msbnlang.diagnostics import recording_warnings
 from msbnlang.inference.forest import TooWide
 from msbnlang.model.answer import Evidence
 from msbnlang.model.assessment import Assessment, Driver, Fix, Uncertainty
@@ -43,7 +44,9 @@ def with_intervals(
     questions = [
         (r.replicate, r.findings(result.failure), r.findings(result.given)) for r in restatements
     ]
-    found = parallel_map(partial(_effects, asked), questions, "Assessing resamples")
+    # The network itself has given any warnings.
+    with recording_warnings():
+        found = parallel_map(partial(_effects, asked), questions, "Assessing resamples")
     replicates = [effects.restated(network) for effects in found if effects]
     if not replicates:
         return replace(result, digits=2, notes=(*result.notes, "No resample could be assessed."))

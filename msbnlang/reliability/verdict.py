@@ -72,6 +72,8 @@ def _steps(count: float, network: Network) -> str:
 
 
 def _named(driver: Driver) -> str:
+    if driver.words.startswith(f"{driver.variable} ") and any(map(str.isdigit, driver.state)):
+        return driver.words
     is_news = driver.words and driver.label not in driver.words
     return f"{driver.label} ({driver.words})" if is_news else driver.words or driver.label
 

@@ -10,14 +10,14 @@ from msbnlang import limits
 from msbnlang.decisions.wording import conclusion, summary
 from msbnlang.diagnostics import Word, refuse
 from msbnlang.model.decision import Action, Decision
-from msbnlang.model.history import History
 from msbnlang.model.network import Network
 from msbnlang.model.phrases import assignments
+from msbnlang.model.table import Table
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
 from msbnlang.settings.failure import AnyOf, Bootstrap, Failure, Seed, check_failure
 from msbnlang.settings.implied import all_results
 from msbnlang.settings.kinds import ListOf, Number, Scope, Text, convert_each
-from msbnlang.settings.references import NetworkReference, Reference, variables_in
+from msbnlang.settings.references import NetworkReference, Reference, TableReference, variables_in
 from msbnlang.settings.step import Arguments, Setting, step
 
 
@@ -71,9 +71,6 @@ def _check(arguments: Arguments) -> None:
     limits.ACTIONS.enforce(len(names), "this list", "choose among fewer `actions`")
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise refuse(f"two actions are called `{twice}`", "give each its own `name`")
-    history = arguments["history"]
-    if history is not None and hasattr(history, "codes") and not isinstance(history, History):
-        raise refuse("`history` is a plain table", "name a `history` step")
 
 
 @step(result="decide", summary=summary, check=_check)
@@ -96,7 +93,8 @@ def decide(
         Mapping[str, str] | None, Setting(ObservationMap("network"), "what was seen before acting")
     ] = None,
     history: Annotated[
-        History | None, Setting(Reference("table"), "a fleet's history: says which assets to treat")
+        Table | None,
+        Setting(TableReference(of="network"), "a fleet's history: says which assets to treat"),
     ] = None,
     per: Annotated[
         str | None, Setting(Text(), 'what a step is, such as "day" (default: inferred)')
@@ -108,17 +106,17 @@ def decide(
     """The actions that give the least expected loss within a budget, and what they save."""
     from msbnlang.decisions.deciding import decide_once
     from msbnlang.decisions.fleet import decide_for_fleet
-    from msbnlang.decisions.risks import Question, with_distributions
+    from msbnlang.decisions.risks import DecisionProblem, with_distributions
     from msbnlang.reliability import safety
     from msbnlang.reliability.assessing import basis
 
     actions = [with_distributions(a, _imposed(a.do, network), network) for a in actions]
     model, event = safety.any_of(network, failure) if any_of else (network, failure)
-    question = Question(model, actions, event, given or {}, loss, budget)
+    problem = DecisionProblem(model, actions, event, given or {}, loss, budget)
     if history is None:
-        decision = decide_once(question, bootstrap, seed)
+        decision = decide_once(problem, bootstrap, seed)
     else:
-        decision = decide_for_fleet(question, history, bootstrap, seed)
-    per = per or basis(network, question.relevant)
+        decision = decide_for_fleet(problem, history, bootstrap, seed)
+    per = per or basis(network, problem.relevant)
     decision = replace(decision, failure=failure, any_of=any_of, per=per)
     return replace(decision, conclusion=conclusion(decision))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang.decisions import risks
-from msbnlang.decisions.allocation import Fleet, allocate
+from msbnlang.decisions.allocation import Knapsack, allocate
 from msbnlang.diagnostics import InputError
 from msbnlang.formats import render
 from msbnlang.inference import solvers
@@ -152,14 +152,14 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
 def test_a_budget_is_shared_among_assets_as_by_brute_force(seed):
     random = np.random.default_rng(seed)
     costs = np.append(0, random.integers(0, 9, 3)).astype(float)
-    fleet = Fleet(costs, random.uniform(0, 30, (4, 4)).round(), random.integers(4, size=5))
+    knapsack = Knapsack(costs, random.uniform(0, 30, (4, 4)).round(), random.integers(4, size=5))
     budget = float(random.integers(0, 25))
 
     def total(chosen):
-        return (costs[chosen] + fleet.risks[fleet.kinds, chosen]).sum()
+        return (costs[chosen] + knapsack.risks[knapsack.kinds, chosen]).sum()
 
     every = map(list, itertools.product(range(4), repeat=5))
-    chosen, proved = allocate(fleet, budget)
+    chosen, proved = allocate(knapsack, budget)
     assert proved
     assert costs[chosen].sum() <= budget
     assert total(chosen) == pytest.approx(min(total(c) for c in every if costs[c].sum() <= budget))
