@@ -54,7 +54,7 @@ def decide_once(problem: DecisionProblem, bootstrap: int | None, seed: int) -> D
     described, uncertainty = with_intervals(described, narrow, again, problem.loss, bootstrap, seed)
     decision = assembled(problem, described, found.proved, uncertainty)
     if problem.is_dynamic:
-        note = "In the long run one look is worth nothing, so no inspection is priced."
+        note = "Inspections are not priced in a dynamic network."
         return replace(decision, notes=(note,))
     return inspection_values(decision, narrow, found.plans)
 
