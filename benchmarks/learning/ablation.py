@@ -29,8 +29,9 @@ from msbnlang.model.beliefs import Expert
 from msbnlang.model.comparison import changes, shd
 from msbnlang.model.network import Network, Node
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.variable import Variable
 
-NEVER = 10**18
+NEVER = 1e15
 
 
 class Case(NamedTuple):
@@ -46,11 +47,13 @@ SUITES = {
         *(Case("alarm", 300), Case("alarm", 5000), Case("insurance", 1000), Case("sachs", 300)),
         *(Case("hepar2", 3000), Case("water", 2000), Case("random30", 365), Case("barley", 2000)),
     ],
-    "small": [Case("asia", 100), Case("random4", 100), Case("random6", 100), Case("cancer", 300)],
+    "hubs": [Case("munin1", 500), Case("pigs", 300)],
     "holes": [
         *(Case("sachs", 1000, 0.3), Case("alarm", 500, 0.1), Case("alarm", 3000, 0.35)),
         *(Case("insurance", 5000, 0.2), Case("random30", 365, 0.1), Case("plant", 365, 0.05)),
     ],
+    "noise": [Case("unrelated", 1000, 0.5), Case("unrelated", 10_000, 0.4)],
+    "graded": [Case("graded", 30, 0, "fit"), Case("graded", 100, 0, "fit")],
     "wide": [Case("random150", 500), Case("andes", 1000)],
     "long": [Case("alarm", 60_000, 0.1), Case("random20", 70_000, 0.3)],
     "repeats": [
@@ -74,38 +77,30 @@ SUITES = {
 MOVES: dict[str, tuple[str, Any]] = {
     "SHARP_STRENGTH": ("complete", 8.0),
     "MILD_STRENGTH": ("complete", 1.0),
-    "LEAST_ARC_PENALTY": ("small", 0),
     "MOST_STEPS": ("holes", 1),
     "RESTARTS": ("complete", 0),
     "RESTARTS_WITH_HOLES": ("holes", 0),
-    "MOST_PERTURBED": ("complete", 1),
-    "RESTART_EFFORT": ("complete", NEVER),
+    "MOST_PERTURBED": ("wide", 1),
+    "RESTART_EFFORT": ("hubs", NEVER),
     "RESTART_EFFORT_PER_ROW": ("long", 0),
-    "CELLS_PER_ROW": ("complete", 0),
-    "LEAST_CELLS": ("repeats", 0),
     "CANDIDATES": ("wide", 1000),
     "DRAWS_WANTED": ("holes", 1),
     "MOST_DRAWS": ("holes", 2),
     "MOST_DRAWN": ("repeats", 2**13),
-    "MOST_DOUBLINGS": ("repeats", 20),
     "NOISE_PER_VARIABLE": ("holes", 0),
-    "SOME_HOLES": ("holes", 0),
     "FEW_HOLES": ("holes", 1),
     "MOST_POWER": ("holes", 1),
     "ANNEALING_EXPONENT": ("holes", 2),
-    "PRUNING_EXPONENT": ("holes", 0),
+    "PRUNING_EXPONENT": ("noise", -1),
     "ANNEALED_PARENTS": ("holes", 6),
     "ROWS_THAT_SEE_NO_ERROR": ("repeats", NEVER),
     "MOST_STOCHASTIC_STEPS": ("repeats", 100),
     "MOST_ROWS_UNPILOTED": ("long", NEVER),
     "PILOT_SHARE": ("long", 0.03),
-    "SLIGHT_GAIN_PER_ROW": ("long", 0),
     "ROUGH_TOLERANCE": ("holes", 1e-6),
     "FINE_TOLERANCE": ("tables", 5e-5),
     "MANY_CELLS": ("tables", 1),
-    "SAMPLED_STEPS": ("tables", 6),
-    "SAMPLED_STEPS_AFTER_SEARCH": ("holes", 16),
-    "BURN_IN": ("tables", 0),
+    "SAMPLED_STEPS": ("tables", 2),
     "MOST_WORK": ("tables", 5e6),
     "MOST_WORK_AFTER_SEARCH": ("holes", 2e8),
     "MOST_WORK_IF_UNSEEN": ("hidden", 0),
@@ -114,17 +109,15 @@ MOVES: dict[str, tuple[str, Any]] = {
     "BALANCING_STEPS": ("tables", 0),
     "POOL_STRENGTH": ("tables", 8.0),
     "STRENGTH_PRECISION": ("tables", 0),
+    "THIN_ROW": ("graded", 0),
     "FAMILY_CANDIDATES": ("complete", 1000),
     "MOST_FAMILY_LOSSES": ("complete", 1000),
     "LEAST_LOG_FACTOR": ("experts", -30),
     "MOST_LOG_FACTOR": ("experts", 30),
     "PRIOR_ARCS": ("experts", 0.1),
     "VOTE_WEIGHT": ("experts", 1),
-    "LEAST_UNLISTED": ("experts", 1e-6),
-    "SILENCE_EXPONENT": ("experts", 100),
     "DIRECTION_SKILL": ("experts", 0),
     "CONVINCING": ("experts", (1e3, 2e3)),
-    "RELIABLE": ("experts", (-2, -1)),
     "COPIES": ("experts", (2, 3)),
     "ECHOES": ("experts", (2, 3)),
     "DOUBT_OF_UNSECONDED": ("experts", 0),
@@ -133,12 +126,26 @@ MOVES: dict[str, tuple[str, Any]] = {
 _fixed_network = cache(fixed_network)
 
 
+def network_named(name: str, random: np.random.Generator) -> Network:
+    if name == "unrelated":
+        flags = [Variable(f"V{number}", ("no", "yes")) for number in range(20)]
+        return Network({flag.name: Node(flag, (), np.array([[0.8, 0.2]])) for flag in flags})
+    if name == "graded":
+        level = Variable("Level", tuple("abcdefgh"), cuts=tuple(range(7)))
+        risks = 1 / (1 + np.exp(4 - np.arange(8)))
+        shares = random.dirichlet(np.ones(8), 1) ** 2
+        trip = Node(
+            Variable("Trip", ("no", "yes")), ("Level",), np.column_stack([1 - risks, risks])
+        )
+        return Network({"Level": Node(level, (), shares / shares.sum()), "Trip": trip})
+    return _fixed_network(name) or random_network(int(name.removeprefix("random")), random)
+
+
 @cache
 def trial(case: Case, seed: int) -> tuple[Callable[[], Network], Network, Table]:
     """The call, the true network, and complete held-out rows."""
     random = np.random.default_rng(seed)
-    size = case.network.removeprefix("random")
-    truth = _fixed_network(case.network) or random_network(int(size), random)
+    truth = network_named(case.network, random)
     records = msbnlang.sample(truth, rows=case.rows, missing=case.missing, seed=seed)
     held_out = msbnlang.sample(truth, rows=500 if case.job == "hidden" else 4000, seed=seed + 1000)
     if case.job in ("fit", "hidden"):
@@ -172,10 +179,17 @@ def _fit_to(network: Network, records: Table) -> float:
     return float(CompiledNetwork(network).log_likelihoods(records.codes).mean())
 
 
-def measure_suite(suite: str, seeds: range) -> np.ndarray:
-    """(cases, seeds, measures)"""
-    results = [measure(case, seed) for case, seed in product(SUITES[suite], seeds)]
-    return np.reshape(results, (-1, len(seeds), 3))
+def measure_move(name: str, seeds: range) -> np.ndarray:
+    """(usual or moved, cases, seeds, measures). The two take turns, so that times compare."""
+    suite, value = MOVES[name]
+    for case in SUITES[suite]:
+        measure(case, seeds[0])  # Loads the kernels.
+    results = []
+    for case, seed in product(SUITES[suite], seeds):
+        usual = measure(case, seed)
+        with mock.patch.object(tuning, name, value):
+            results.append((usual, measure(case, seed)))
+    return np.moveaxis(np.reshape(results, (-1, len(seeds), 2, 3)), 2, 0)
 
 
 def compare(usual: np.ndarray, moved: np.ndarray) -> dict[str, str]:
@@ -199,17 +213,11 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", msbnlang.InputWarning)
     seeds = range(options.seed, options.seed + options.repeats)
-    usual, rows = {}, []
+    rows = []
     for name, (suite, value) in MOVES.items():
         if re.search(options.only, f"{name} {suite}"):
-            if suite not in usual:
-                measure_suite(suite, seeds[:1])  # Loads the kernels.
-                usual[suite] = measure_suite(suite, seeds)
-            before = usual[suite]
-            with mock.patch.object(tuning, name, value):
-                after = measure_suite(suite, seeds)
             move = f"{getattr(tuning, name)} to {'no limit' if value == NEVER else value}"
-            rows.append({"number": name, "moved": move, "samples": suite} | compare(before, after))
+            rows.append({"number": name, "moved": move, "samples": suite} | compare(*measure_move(name, seeds)))
     print_table(rows)
 
 

@@ -123,6 +123,24 @@ def test_an_arc_that_the_data_wants_in_vain_is_reported(obstacle, given):
     assert f"which {cause} out" in "".join(summary(found))
 
 
+@pytest.mark.parametrize("failure", "ABC")
+def test_an_open_direction_points_to_the_failure_and_stays_open(failure):
+    found = learn(CHAIN, failure={failure: "yes"})
+    assert found.parents[failure]
+    assert unsettled(found) == set(found.arcs)
+
+
+def test_bic_is_conditional_on_the_past():
+    days = np.cumsum(np.random.default_rng(0).random(2000) < 0.05) % 2
+    log = Table({"A": support.flag("A")}, days[:, None].astype(np.int16), times=np.arange(2000.0))
+    found = learn(log, lags=1, score="bic")
+    pairs = np.zeros((2, 2))
+    np.add.at(pairs, (days[:-1], days[1:]), 1)
+    expected = support.bic(pairs, "PA", ["PA"]) - support.bic(pairs.sum(axis=1), "P", [])
+    assert found.arcs == (("A[-1]", "A"),)
+    assert found.learning.bic == pytest.approx(expected, abs=1)
+
+
 def test_k2s_order_is_not_called_a_constraint():
     table = sample(support.random_network(0), rows=2000, seed=1)
     found = learn(table, method="k2", order=sorted(table.variables))
@@ -137,6 +155,8 @@ def test_strength_is_the_share_of_replicates_that_join_the_pair():
         joined = [set(key) in map(set, one.arcs) for one in found.recipe.replicates]
         assert arc.strength == np.mean(joined)
         assert (arc.strength > 0.5) == arc.learned
+        this_way = sum(key in one.arcs for one in found.recipe.replicates)
+        assert arc.direction_strength == (this_way / sum(joined) if any(joined) else None)
 
 
 def test_replicates_do_not_take_repeated_rows_for_evidence():

@@ -1,12 +1,19 @@
 """How Ex-SEM uses a kind of family, shown with the simplest: an OR gate that errs once in 50."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from msbnlang import fit, learn
 from msbnlang.learning import families
+from msbnlang.learning.parameters.observations import Observations
+from msbnlang.learning.parameters.smoothing import table_prior
+from msbnlang.learning.problem.domain import Domain
+from msbnlang.learning.problem.layout import graph_of
+from msbnlang.learning.problem.start import written_network
+from msbnlang.learning.problem.statement import Problem
 from msbnlang.model import network as model
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.gates import with_gate
@@ -76,6 +83,27 @@ def test_an_effect_of_the_failure_stays_its_child():
     log = Table({**log.variables, "Alarm": flag("Alarm")}, np.column_stack([log.codes, alarm]))
     found = learn(log, failure={"Trip": "yes"})
     assert set(found.arcs) == {("Trip", "Alarm"), *((name, "Trip") for name in names)}
+
+
+def test_a_reversal_that_costs_the_rest_of_the_network_is_not_made(monkeypatch):
+    def grasping(regression):
+        offered = tuple(np.flatnonzero(np.isfinite(regression.arc_scores)).tolist())
+        return noisy_or(replace(regression, parents=offered, required=offered))
+
+    monkeypatch.setattr(families, "_kinds", lambda: (grasping,))
+    rows = {"000": 400, "010": 20, "001": 20, "011": 360, "100": 10, "101": 100, "110": 100}
+    log = records(["Alarm", "Test", "Trip"], rows)
+    assert learn(log, failure={"Trip": "yes"}).nodes["Trip"].gate is None
+
+
+def test_a_chosen_family_is_held_in_em():
+    problem = Problem(log := faults(2)[1], log.variables)
+    domain, table = Domain(written_network(problem)), np.array([[0.9, 0.1], [0.3, 0.7]])
+    compact = {2: model.Node(flag("Trip"), ("F01",), table)}
+    data = Observations(problem, domain, domain.rows(log), 0, compact=compact)
+    layout = data.layout(graph_of([[], [], [1]]))
+    tables = table_prior(data, layout).tables(np.ones(layout.cells))
+    np.testing.assert_array_equal(layout.table(tables, 2), table)
 
 
 def test_a_family_keeps_to_the_rules():

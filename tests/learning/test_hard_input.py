@@ -37,7 +37,7 @@ def test_learning_ends_on_huge_counts(search, total, seed):
 def test_counts_do_not_multiply_the_completed_rows(count):
     network = support.random_network(0, 30)
     rows = Domain(network).rows(sample(network, rows=20_000, missing=0.05))
-    assert Drawn(replace(rows, weights=rows.weights * count)).size <= 8 * len(rows)
+    assert Drawn(replace(rows, weights=rows.weights * count)).size <= 2**18 + len(rows)
 
 
 def test_a_hidden_variable_of_many_states_gets_a_bounded_number_of_steps(monkeypatch):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import msbnlang
+from benchmarks.learning.ablation import MOVES
 from msbnlang import generate, learn, query, sample
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.learning import tuning
@@ -21,6 +22,7 @@ from msbnlang.model.legality import check_network
 from msbnlang.model.network import Gate, GateInput, Network
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.timeline import Timeline
 from msbnlang.parallel import workers
 from tests.learning import support
 from tests.learning.support import COLLIDER, PAPER, expert, flag, records, structure
@@ -330,3 +332,29 @@ def test_many_rows_are_learned_after_a_pilot_on_some(monkeypatch):
     found = learn(sample(truth, rows=20_000, missing=0.1), experts=[expert("e", truth.arcs)])
     assert found.learning.rows == 20_000
     assert set(found.arcs) == set(truth.arcs)
+
+
+def test_a_parent_that_tells_nothing_alone_is_found_outside_the_candidates(monkeypatch):
+    monkeypatch.setattr(tuning, "CANDIDATES", 1)
+    random = np.random.default_rng(0)
+    a, b = random.random((2, 3000)) < [[0.5], [0.15]]
+    others = [b ^ (random.random(3000) < 0.1) for _ in range(3)]
+    codes = np.column_stack([a, b, a ^ b, *others]).astype(np.int16)
+    log = Table({name: flag(name) for name in "ABCDEF"}, codes)
+    found = learn(log, constraints=Constraints(tiers=[["A", "B"], ["C"]]), restarts=0)
+    for network in (found, found.recipe.repeat(log)):
+        assert set(network.parents["C"]) == {"A", "B"}
+
+
+def test_a_registers_variables_take_few_parents_and_none_from_events():
+    random = np.random.default_rng(0)
+    causes = random.random((2000, 4)) < 0.3
+    codes = np.column_stack([causes, causes.sum(axis=1) > 1, causes[:, 0]]).astype(np.int16)
+    log = Table({name: flag(name) for name in "ABCDEX"}, codes)
+    found = learn(replace(log, timeline=Timeline("1 year", fixed=tuple("ABCDE"))))
+    assert max(len(found.parents[name]) for name in "ABCDE") == 2
+    assert found.parents["X"] == ("A",)
+
+
+def test_every_tuned_number_is_moved_in_the_ablation():
+    assert set(MOVES) == {name for name in vars(tuning) if name.isupper()}

@@ -81,12 +81,8 @@ def judge(opinion: Opinion, evidence: PairEvidence) -> Trust:
     if_listed = chance + (1 - chance) * skill
     listed_share = len(listed) / (len(listed) + len(silent) + 1)
     # What the expert rightly lists is gone from the rest, unless the data finds more there.
-    left_over = max(chance - listed_share * if_listed, tuning.LEAST_UNLISTED * chance) / (
-        1 - listed_share
-    )
+    left_over = max(chance - listed_share * if_listed, chance / 10) / (1 - listed_share)
     if_silent = min(share_joined(silent, left_over), chance)
-    # Silence tells no more than the expert's skill warrants.
-    if_silent = max(if_silent, chance * (1 - skill) ** tuning.SILENCE_EXPONENT)
     overall = listed_share * if_listed + (1 - listed_share) * if_silent
     return Trust(skill, if_listed, if_silent, overall, listed_share)
 

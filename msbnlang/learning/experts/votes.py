@@ -18,6 +18,9 @@ from msbnlang.learning.experts.calibration import (
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.structure.hill_climbing import Climb
 
+_DENIAL_ODDS = 20
+"""What a denial means from an expert who is always right, as the manual states."""
+
 
 def calibrated_votes(
     opinions: Sequence[Opinion],
@@ -35,10 +38,7 @@ def calibrated_votes(
         for opinion, trust in zip(opinions, trusts, strict=True)
     ]
     total = np.sum(votes, axis=0)
-    # Agreement among the unreliable may only mean that they talk to each other.
-    credits = (_ramp(trust.if_listed, tuning.RELIABLE) for trust in trusts)
-    credited = sum(credit * vote for credit, vote in zip(credits, votes, strict=True))
-    log_odds = np.minimum(total, credited) + _log_odds(evidence.density / 2)
+    log_odds = total + _log_odds(evidence.density / 2)
     conviction = np.interp(log_odds, tuning.CONVINCING, (0, 1)) * (total > total.T)
     if not conviction.any():
         return votes
@@ -67,7 +67,7 @@ def _votes(opinion: Opinion, trust: Trust, evidence: PairEvidence, others: list[
         believed = min(opinion.expert.weight, 1) if not opinion.listed.any() else trust.skill
         borne_out = ((1 / (1 + odds)).sum() + 1) / (len(odds) + 1)
         votes = np.where(denied, np.minimum(votes, 0), votes)
-        votes -= opinion.denied * believed * borne_out * math.log(tuning.DENIAL_ODDS)
+        votes -= opinion.denied * believed * borne_out * math.log(_DENIAL_ODDS)
     return votes
 
 

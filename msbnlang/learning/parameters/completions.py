@@ -10,7 +10,7 @@ import numpy as np
 
 from msbnlang.compiled import kernel
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
+from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.kernels.bitsets import WORD
 from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
 from msbnlang.learning.parameters.holes import (
@@ -116,19 +116,16 @@ class Drawn:
     def __init__(self, rows: Rows) -> None:
         share = tuning.DRAWS_WANTED // max(int(rows.incomplete.sum()), 1)
         draws = min(1 << max(share.bit_length() - 1, 0), tuning.MOST_DRAWS)
-        doublings = tuning.MOST_DOUBLINGS
         whole = (rows.weights == rows.weights.round()).all() and rows.total < 2**53
         if whole:
             sources, weights = _powers_of_two(rows.weights)
-            counts = _draw_counts(weights, rows.incomplete[sources], draws, doublings)
-            whole = counts.sum() <= _MOST_GROWTH * draws * len(rows)
+            wanted = np.where(rows.incomplete[sources], draws * weights, 1)
+            whole = wanted.sum() <= _MOST_GROWTH * draws * len(rows)
         if whole:
+            counts = wanted.astype(np.int64)
             sources, weights, counts = _in_whole_words(sources, weights / counts, counts)
         else:
-            # Heavy rows get more draws, but only as many as the number of rows can justify.
-            room = max(tuning.MOST_DRAWN // (draws * len(rows)), 1)
-            doublings = min(doublings, room.bit_length() - 1)
-            counts = _draw_counts(rows.weights, rows.incomplete, draws, doublings)
+            counts = np.where(rows.incomplete, draws * _draws_by_weight(rows, draws), 1)
             sources, weights = np.arange(len(rows)), rows.weights / counts
         columns = rows.columns.take(sources.repeat(counts), axis=1)
         np.maximum(columns, 0, out=columns)
@@ -156,9 +153,11 @@ class Drawn:
         return replace(self._filled, columns=columns)
 
 
-def _draw_counts(weights: Floats, incomplete: Flags, draws: int, most_doublings: int) -> Ints:
-    doublings = np.clip(np.frexp(weights)[1] - 1, 0, most_doublings, dtype=np.int64)
-    return np.where(incomplete, draws << doublings, 1)
+def _draws_by_weight(rows: Rows, draws: int) -> Ints:
+    """Powers of 2, in proportion to the weights as far as the number of rows can justify."""
+    room = max(tuning.MOST_DRAWN, _MOST_GROWTH * len(rows)) / draws
+    shares = rows.weights * min(room / rows.total, 1)
+    return np.asarray(1 << np.maximum(np.frexp(shares)[1] - 1, 0, dtype=np.int64))
 
 
 def _powers_of_two(weights: Floats) -> tuple[Ints, Floats]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from msbnlang.inference.engine import CompiledNetwork, TooWide
-from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Floats
 from msbnlang.learning.parameters.completions import completer_for
 from msbnlang.learning.parameters.enumeration import Enumeration, count_seen
@@ -84,11 +83,10 @@ class _Gibbs:
         self._completed: Rows | None = None
 
     def expect(self, log_tables: Floats) -> tuple[Floats, float]:
-        completed = self._completed
-        for _ in range(1 if completed else 1 + tuning.BURN_IN):
-            completed = self._completer.complete(self._layout, log_tables, completed, self._random)
-        assert completed
-        self._completed, counts = completed, count_seen(self._layout, completed)
+        self._completed = self._completer.complete(
+            self._layout, log_tables, self._completed, self._random
+        )
+        counts = count_seen(self._layout, self._completed)
         return counts, float((counts * log_tables).sum())
 
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, listing, refuse
-from msbnlang.learning import tuning
 from msbnlang.learning.arrays import Flags, Ints
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import arc_matrix, graph_of
@@ -25,7 +24,8 @@ from msbnlang.model.graph import find_cycle
 from msbnlang.model.variable import Arc
 
 _MOST_PARENTS, _MOST_CARRIED_PARENTS = 16, 2
-_MOST_CELLS = 2**20
+_CELLS_PER_ROW, _LEAST_CELLS, _MOST_CELLS = 16, 2**12, 2**20
+"""The limits of a learned table, which the manual states."""
 
 
 class Rules(NamedTuple):
@@ -138,7 +138,7 @@ class SearchSpace:
 
     def rules(self, rows: Rows) -> Rules:
         # No records could fill a table with many more cells than they have distinct rows.
-        worth_trying = min(max(tuning.CELLS_PER_ROW * len(rows), tuning.LEAST_CELLS), _MOST_CELLS)
+        worth_trying = min(max(_CELLS_PER_ROW * len(rows), _LEAST_CELLS), _MOST_CELLS)
         most_cells = max(worth_trying, self._most_required_cells)
         tie = 1e-7 + 1e-12 * rows.total
         gated = self.domain.gated

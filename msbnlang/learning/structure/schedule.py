@@ -36,14 +36,11 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
     # Any more would make arcs of the draws' own noise.
     most = tuning.MOST_POWER * math.sqrt(task.completer.draws)
     power, parents = 1 / max(seen**tuning.ANNEALING_EXPONENT, 1 / most), tuning.ANNEALED_PARENTS
+    pruning = seen ** (tuning.PRUNING_EXPONENT + (task.completer.draws == 1))
     return [
         Stage("bic", power, parents),
         Stage("bd", power, parents + 1),
-        Stage(
-            "bd",
-            seen ** (tuning.PRUNING_EXPONENT + (task.completer.draws == 1)),
-            restarts=restarts(task, False),
-        ),
+        Stage("bd", pruning, restarts=restarts(task, is_pilot=False)),
     ]
 
 
@@ -57,8 +54,7 @@ def tolerance(task: Task) -> float:
     """A gain that a search could make from one set of draws to the next by chance alone."""
     rows = task.data.rows
     noise = tuning.NOISE_PER_VARIABLE * len(rows.states) / task.completer.draws * rows.has_holes
-    slight = tuning.SLIGHT_GAIN_PER_ROW * len(rows) * (needs_pilot(task) and _has_few_holes(task))
-    return 1e-4 + noise + slight
+    return 1e-4 + noise
 
 
 def restarts(task: Task, is_pilot: bool) -> int:
@@ -79,11 +75,8 @@ def restart_effort(task: Task) -> float:
 
 def stochastic_em_steps(task: Task) -> int:
     """Each leaves a share of the tables' error, which many rows would show as false arcs."""
-    left = min(max(1 - task.data.seen_share**4, 0.01), 0.99)
+    seen = task.data.seen_share
+    left = min(max(1 - seen**4, 0.01), 0.99)  # The share of families of four that have a hole.
     surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
-    steps = round(math.log(surplus) / -math.log(left**2)) + (not _has_few_holes(task))
-    return 1 + min(steps, tuning.MOST_STOCHASTIC_STEPS)
-
-
-def _has_few_holes(task: Task) -> bool:
-    return task.data.seen_share >= 1 - tuning.SOME_HOLES
+    steps = round(math.log(surplus) / -math.log(left**2))
+    return min(steps + 1 + (seen < 1 - tuning.FEW_HOLES), tuning.MOST_STOCHASTIC_STEPS)

@@ -55,7 +55,7 @@ class Task:
     def arc_penalty(self) -> float:
         """BD comes with a prior on graphs, under which a variable has about one parent."""
         count = sum(not variable.lag for variable in self.data.domain.variables)
-        return max(math.log(count), tuning.LEAST_ARC_PENALTY)
+        return math.log(count)
 
     @cached_property
     def starting_arcs(self) -> Flags:
