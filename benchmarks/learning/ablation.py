@@ -217,7 +217,10 @@ def main() -> None:
     for name, (suite, value) in MOVES.items():
         if re.search(options.only, f"{name} {suite}"):
             move = f"{getattr(tuning, name)} to {'no limit' if value == NEVER else value}"
-            rows.append({"number": name, "moved": move, "samples": suite} | compare(*measure_move(name, seeds)))
+            rows.append(
+                {"number": name, "moved": move, "samples": suite}
+                | compare(*measure_move(name, seeds))
+            )
     print_table(rows)
 
 

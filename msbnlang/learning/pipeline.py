@@ -35,6 +35,8 @@ def learn_network(problem: Problem, settings: Settings, bootstrap: int = 0) -> N
         problem = replace(problem, table=table).noting(note)
     problem, repeat = with_repeat(problem, partial(_learned, settings, accounted=False))
     network = _learned(settings, problem)
+    if not any(variable.lag for variable in network.variables.values()):
+        repeat = replace(repeat, problem=replace(repeat.problem, memoryless=True))
     replicate = partial(_replicate, repeat, problem)
     replicates = tuple(parallel_map(replicate, range(bootstrap), "Bootstrap"))
     assert network.learning
