@@ -23,7 +23,7 @@ from msbnlang.histories.columns import (
     table_of,
 )
 from msbnlang.histories.periods import rounded
-from msbnlang.histories.register import fixed_variables, origin_of, register_of, source_of
+from msbnlang.histories.register import fixed_variables, labels_of, origin_of, source_of
 from msbnlang.model.every import Every
 from msbnlang.model.history import History
 from msbnlang.model.table import MISSING, Table
@@ -40,7 +40,7 @@ def history_of_lives(
     if (negative := (lives := origin.numbers(life)) < 0).any():
         raise origin.refuse_rows(life, negative, "is negative", "give each time in service")
     usable = ~np.isnan(lives) & (column_of(units, failed).codes != MISSING)
-    labels = np.array(register_of(units).labels, object)[usable]
+    labels = np.array(labels_of(units), object)[usable]
     units, lives = units.take(usable), lives[usable]
     if not lives.any():
         raise refuse(

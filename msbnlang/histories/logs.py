@@ -166,7 +166,7 @@ def _placed(sources: Sources) -> tuple[Register, Logs, Service]:
         message = f"a row of {source_of(sources.assets)} cannot stand for several assets"
         raise refuse(message, "drop `count` from its `data` step")
     else:
-        register = register_of(sources.assets)
+        register = register_of(sources.assets, filter(None, [sources.installed, sources.retired]))
     logs = {table: Log(table, times[table], register.assets_of(table)) for table in tables}
     return register, logs, _service(sources, register, periods)
 
@@ -218,6 +218,7 @@ def _service(sources: Sources, register: Register, periods: Periods) -> Service:
 
 def _remarks(sources: Sources, register: Register, service: Service) -> Iterator[str]:
     periods = service.periods
+    yield from register.remarks
     if periods.edges[-1] < periods.end:
         yield (
             f"left out: the time from {spelled(periods.edges[-1])} to {spelled(periods.end)}, "

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.diagnostics import listing, refuse
+from msbnlang.diagnostics import counted, listing, refuse
 from msbnlang.model.matching import label_key
+from msbnlang.model.series import row_hashes
 from msbnlang.model.table import MISSING, Origin, Table
 
 
@@ -20,6 +20,7 @@ class Register:
     labels: Sequence[str]
     """Of each asset. Empty for one machine that nothing names."""
     table: Table | None = None
+    remarks: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.labels) or 1
@@ -39,22 +40,45 @@ class Register:
         return np.array([*found, MISSING], np.intp)[log.assets]
 
 
-def register_of(table: Table) -> Register:
-    """With no `group`, the assets are numbered from 1."""
+def labels_of(table: Table) -> list[str]:
+    """Each row's `group` or, where it has none, its number from 1."""
+    assets = [MISSING] * len(table) if table.assets is None else table.assets.tolist()
+    return [
+        str(row) if at == MISSING else table.asset_labels[at] for row, at in enumerate(assets, 1)
+    ]
+
+
+def register_of(table: Table, dates: Iterable[str]) -> Register:
+    """Less the rows that name no asset, or that only repeat another. `dates` are columns."""
     if table.assets is None:
-        return Register([str(number + 1) for number in range(len(table))], table)
-    if blank := np.count_nonzero(table.assets == MISSING):
-        message = f"{source_of(table)} names no asset in {blank:,} of its rows"
-        raise refuse(message, "give each asset its label")
-    labels = [table.asset_labels[asset] for asset in table.assets.tolist()]
-    if len(np.unique(table.assets)) < len(labels):
-        repeated = [label for label, count in Counter(labels).items() if count > 1]
-        raise refuse(
-            f"{source_of(table)} has more than one row for {listing(repeated, most=5)}",
-            "a register has one row for each asset: choose the rows with `keep`, or give a table "
-            "that changes over time as `readings`",
+        return Register(labels_of(table), table)
+    (rows,) = (table.assets != MISSING).nonzero()
+    firsts = np.full(len(table.asset_labels), len(table))
+    np.minimum.at(firsts, table.assets[rows], rows)
+    originals = firsts[table.assets[rows]]
+    kept = rows[rows == originals]
+    if len(kept) < len(rows):
+        times = (origin_of(table, column).times(column).view(np.int64) for column in dates)
+        differs = np.any(
+            [cells[rows] != cells[originals] for cells in (row_hashes(table), *times)], 0
         )
-    return Register(labels, table)
+        if differs.any():
+            repeated = listing(dict.fromkeys(labels_of(table.take(rows[differs]))), most=5)
+            raise refuse(
+                f"{source_of(table)} has rows that differ for {repeated}",
+                "a register has one row for each asset: choose the rows with `keep`, or give a "
+                "table that changes over time as `readings`",
+            )
+    if not len(kept):
+        raise refuse(f"{source_of(table)} names no asset", "check its `group`")
+    dropped = {"with no asset": len(table) - len(rows), "repeating another": len(rows) - len(kept)}
+    remarks = [
+        f"left out of the register: {counted(count, 'row')} {why}"
+        for why, count in dropped.items()
+        if count
+    ]
+    table = table.take(kept) if remarks else table
+    return Register(labels_of(table), table, remarks)
 
 
 def named_in(logs: Sequence[Table]) -> Register:

@@ -41,6 +41,13 @@ def test_a_row_may_stand_for_many_units():
     assert hazards(history) == pytest.approx([0.1, 0.1])
 
 
+def test_a_repaired_unit_has_several_lives():
+    frame = pd.DataFrame({"Unit": list("aab"), "Hours": [5, 9, 7], "Failed": ["yes", "no", "no"]})
+    units = m.data(frame, FAILED, group="Unit")
+    present = m.history(units, life="Hours", failed="Failed", age="Age", every=5).present
+    assert [present.asset_labels[asset] for asset in present.assets] == ["a", "b"]
+
+
 def test_the_life_itself_is_no_variable():
     frame = pd.DataFrame(
         {"Hours": [10, 20, 30], "Failed": ["no", "yes", "no"], "Make": list("aab")}

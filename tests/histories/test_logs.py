@@ -245,10 +245,20 @@ def test_settings_that_make_no_sense_are_refused(change, message):
         built(*frames(0), **change)
 
 
+def test_a_register_may_repeat_a_row_or_lack_a_label():
+    register, *logs = frames(0)
+    untidy = built(pd.concat([register, register[:2], register[3:4].assign(Id="")]), *logs)
+    pd.testing.assert_frame_equal(rows_of(untidy), rows_of(built(register, *logs)))
+    assert untidy.audit.findings()[:2] == [
+        "left out of the register: 1 row with no asset",
+        "left out of the register: 2 rows repeating another",
+    ]
+
+
 def test_files_that_do_not_join_are_refused():
     register, log, readings = frames(0)
-    with pytest.raises(m.InputError, match="more than one row for `P0`"):
-        built(pd.concat([register, register[:1]]), log, readings)
+    with pytest.raises(m.InputError, match="rows that differ for `P0`"):
+        built(pd.concat([register, register[:1].assign(Laid="1999-01-01")]), log, readings)
     with pytest.raises(m.InputError, match="same labels in both"):
         built(register, log.assign(Id="W" + log.Id), readings)
     with pytest.raises(m.InputError, match="which asset"):
