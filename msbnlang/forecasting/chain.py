@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.forecasting.fleet import Fleet
-from msbnlang.inference.conditional import Columns, Conditional, as_roots
+from msbnlang.inference.conditional import Conditional, as_roots
 from msbnlang.inference.dynamics import (
     carried,
     earlier_copies,
@@ -21,6 +21,7 @@ from msbnlang.inference.dynamics import (
     successor,
     with_copies,
 )
+from msbnlang.inference.known_parents import Columns
 from msbnlang.inference.long_run import with_start
 from msbnlang.inference.numbered import Floats, ancestral, intervene
 from msbnlang.model.answer import Finding, observed_state

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from msbnlang.forecasting.cases import Cases
 from msbnlang.forecasting.chain import Chain
 from msbnlang.forecasting.fleet import Indices
-from msbnlang.inference.conditional import Columns, Conditional
+from msbnlang.inference.conditional import Conditional
 from msbnlang.inference.dynamics import earlier_copies, sources, successor
+from msbnlang.inference.known_parents import Columns
 from msbnlang.inference.numbered import Floats
 from msbnlang.inference.particles import Simulator, States, shifted
 from msbnlang.model.components import components

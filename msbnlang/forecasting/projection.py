@@ -20,7 +20,7 @@ from msbnlang.forecasting.cases import Cases
 from msbnlang.forecasting.chain import Chain, Values
 from msbnlang.forecasting.cohorts import changes_of, cohorts_of, gains_of
 from msbnlang.forecasting.filtering import MOST_CELLS
-from msbnlang.inference.conditional import Columns
+from msbnlang.inference.known_parents import Columns
 from msbnlang.inference.numbered import Floats
 
 _MOST_WORK = 2**32

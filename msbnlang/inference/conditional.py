@@ -13,26 +13,30 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang.inference.forest import plan_forest
 from msbnlang.inference.kernels import ForestArrays
+from msbnlang.inference.known_parents import (
+    Columns,
+    Lookup,
+    is_wide_logistic,
+    of_logistic,
+    of_table,
+)
 from msbnlang.inference.numbered import Floats, Scope, ancestral, numbered
 from msbnlang.inference.propagation import Propagation, lay_out
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
 
-Columns = Mapping[str, NDArray[np.integer]]
-"""For each variable, the index of its state in each case."""
-
 _CACHED_CELLS = 2**17
+_MOST_FREE_CELLS = 2**16
 
 
 class _Factor(NamedTuple):
     scope: Scope
-    known: tuple[str, ...]
-    numbers: Floats
-    """(cells of the scope, configurations of the known variables)"""
+    varies: bool
+    """From case to case."""
+    numbers: Lookup
 
 
 class Conditional:
@@ -50,19 +54,24 @@ class Conditional:
         observed: Sequence[str] = (),
     ) -> None:
         used = ancestral(as_roots(network, [*known, *prior]), [*asked, *prior, *observed])
-        self._model = model = numbered(used)
+        gates = _gates_by_case(used, known)
+        self._model = model = numbered(replace(used, nodes={**used.nodes, **gates}))
         self._known = {model.numbers[name]: name for name in known if name in model.numbers}
         self.known, self.observed = tuple(self._known.values()), tuple(observed)
-        inputs = {*self._known, *self._scope(prior)}
+        inputs = {*self._known, *self._scope([*prior, *gates])}
         self._factors = [
             self._cut(family, table)
             for family, table in zip(model.families, model.tables, strict=True)
             if family[-1] not in inputs
         ]
         self._factors += [
-            _Factor((variable,), (self._known[variable],), np.eye(model.sizes[variable]))
-            for variable in self._scope(asked)
-            if variable in self._known
+            _Factor(self._scope([*node.parents, name]), True, of_logistic(used, name, node.parents))
+            for name, node in gates.items()
+        ]
+        self._factors += [
+            _Factor((v,), True, of_table(np.eye(model.sizes[v]), [self._known[v], None]))
+            for v in self._scope(asked)
+            if v in self._known
         ]
         scopes = [factor.scope for factor in self._factors]
         scopes += [*(self._scope([name]) for name in observed), self._scope(prior)]
@@ -109,7 +118,7 @@ class Conditional:
         propagation = self._propagation(lanes)
         propagation.wanted[:] = False
         propagation.wanted[factor] = True
-        rows = {at: self._row(f.known, known) for at, f in enumerate(self._factors) if f.known}
+        varying = [(at, each.numbers) for at, each in enumerate(self._factors) if each.varies]
         by_case = [*map((likelihoods or {}).get, self.observed), prior, values]
         cells, found = (
             propagation.cells(factor, factor + 1),
@@ -118,8 +127,9 @@ class Conditional:
         for start in range(0, cases, lanes):
             # The last pass overlaps the one before, so that every lane is filled.
             chunk = slice(min(start, cases - lanes), start + lanes)
-            for at, row in rows.items():
-                propagation.load(at, self._factors[at].numbers.take(row[chunk], axis=1))
+            own = {name: known[name][chunk] for name in self.known}
+            for at, lookup in varying:
+                propagation.load(at, lookup(own))
             for at, numbers in enumerate(by_case, len(self._factors)):
                 if numbers is not None or not start:
                     ones = np.ones(forest.cells[at])
@@ -138,7 +148,8 @@ class Conditional:
             forest = self._forest
             propagation = Propagation(forest, self._layout, lanes)
             for at, factor in enumerate(self._factors):
-                propagation.load(at, factor.numbers[:, 0])
+                if not factor.varies:
+                    propagation.load(at, factor.numbers({}))
             self._propagations = {lanes: propagation}
         return self._propagations[lanes]
 
@@ -146,17 +157,21 @@ class Conditional:
         return tuple(self._model.numbers[name] for name in names)
 
     def _cut(self, family: Scope, table: Floats) -> _Factor:
-        free = [variable for variable in family if variable not in self._known]
-        known = [variable for variable in family if variable in self._known]
-        sizes = self._model.sizes
-        axes = table.reshape([sizes[variable] for variable in family])
-        moved = axes.transpose([family.index(variable) for variable in free + known])
-        numbers = moved.reshape(math.prod(sizes[variable] for variable in free), -1)
-        return _Factor(tuple(free), tuple(self._known[variable] for variable in known), numbers)
+        free = tuple(variable for variable in family if variable not in self._known)
+        axes = table.reshape([self._model.sizes[variable] for variable in family])
+        return _Factor(free, free != family, of_table(axes, [*map(self._known.get, family)]))
 
-    def _row(self, names: Sequence[str], known: Columns) -> NDArray[np.intp]:
-        sizes = [self._model.sizes[variable] for variable in self._scope(names)]
-        return np.ravel_multi_index([known[name] for name in names], sizes)
+
+def _gates_by_case(network: Network, known: Sequence[str]) -> dict[str, Node]:
+    """Stand-ins, over their other parents, for the gates that are worked out for each case."""
+    found = {}
+    for name, node in network.nodes.items():
+        if is_wide_logistic(node):
+            free = tuple(parent for parent in node.parents if parent not in known)
+            shape = [len(network.variables[member].states) for member in (*free, name)]
+            if free != node.parents and math.prod(shape) <= _MOST_FREE_CELLS:
+                found[name] = Node(node.variable, free, np.ones(shape).reshape(-1, shape[-1]))
+    return found
 
 
 def as_roots(network: Network, names: Sequence[str]) -> Network:

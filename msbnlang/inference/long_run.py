@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.diagnostics import listing, warn
-from msbnlang.inference.conditional import Columns, Conditional, as_roots
+from msbnlang.inference.conditional import Conditional, as_roots
 from msbnlang.inference.dynamics import (
     carried,
     earlier_copies,
@@ -17,6 +17,7 @@ from msbnlang.inference.dynamics import (
     successor,
     with_copies,
 )
+from msbnlang.inference.known_parents import Columns
 from msbnlang.inference.numbered import Floats, intervene
 from msbnlang.inference.particles import Simulator, shifted
 from msbnlang.model.components import components

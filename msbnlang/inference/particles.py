@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.inference.conditional import Columns, as_roots
+from msbnlang.inference.conditional import as_roots
 from msbnlang.inference.dynamics import successor
+from msbnlang.inference.known_parents import (
+    Columns,
+    Lookup,
+    is_wide_logistic,
+    of_logistic,
+    of_table,
+)
 from msbnlang.inference.numbered import Floats, ancestral
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.graph import parents_first
@@ -22,8 +30,16 @@ class Simulator:
     """Draws the `wanted` variables and their ancestors, given the `inputs`."""
 
     def __init__(self, network: Network, wanted: Iterable[str], inputs: Sequence[str]) -> None:
-        self._network = expand_gates(ancestral(as_roots(network, inputs), wanted))
-        self._order = [name for name in parents_first(self._network.parents) if name not in inputs]
+        used = ancestral(as_roots(network, inputs), wanted)
+        gates = {n: replace(v, gate=None) for n, v in used.nodes.items() if is_wide_logistic(v)}
+        plain = expand_gates(replace(used, nodes={**used.nodes, **gates}))
+        self._lookups: dict[str, Lookup] = {}
+        for name in (name for name in parents_first(plain.parents) if name not in inputs):
+            if (table := plain.nodes[name].table) is None:
+                self._lookups[name] = of_logistic(used, name, ())
+            else:
+                axes = table.reshape(plain.family_shape(name))
+                self._lookups[name] = of_table(axes, [*plain.parents[name], None])
 
     def draw(
         self,
@@ -36,17 +52,12 @@ class Simulator:
         states, weights, likelihoods = dict(inputs), np.ones(particles), likelihoods or {}
         for name in likelihoods.keys() & inputs.keys():
             weights *= likelihoods[name][np.arange(particles), inputs[name]]
-        for name in self._order:
-            node = self._network.nodes[name]
-            assert node.table is not None
-            row = np.zeros(particles, np.intp)
-            for parent in node.parents:
-                row = row * len(self._network.variables[parent].states) + states[parent]
+        for name, lookup in self._lookups.items():
+            chances = lookup(states)
             if name in likelihoods:
-                bounds = (node.table[row] * likelihoods[name]).cumsum(axis=1).T
-                weights *= bounds[-1]
-            else:
-                bounds = node.table.cumsum(axis=1).T.take(row, axis=1)
+                chances = chances * likelihoods[name].T
+                weights *= chances.sum(axis=0)
+            bounds = np.broadcast_to(chances.cumsum(axis=0), (len(chances), particles))
             states[name] = drawn(bounds, random)
         return states, weights
 

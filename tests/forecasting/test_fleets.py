@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import msbnlang as m
 from msbnlang.forecasting import cases, projection
+from msbnlang.model.network import Gate, GateInput
 from msbnlang.model.timeline import Timeline
 from tests.forecasting.chains import network_of, node
 
@@ -127,6 +128,28 @@ def test_two_counts_accumulate_side_by_side():
     expected = {"a": ever(0, 0, 5), "b": ever(2, 1, 5)}
     assert {risk.asset: risk.ever for risk in result.assets} == pytest.approx(expected)
     assert result.curve[-1].ever == pytest.approx(np.mean(list(expected.values())))
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_a_logistic_gate_on_a_wide_register_is_exact(is_wide, monkeypatch):
+    random, names = np.random.default_rng(0), [f"R{number}" for number in range(30)]
+    factors, codes = random.uniform(0.7, 1.5, 30), random.integers(2, size=(4, 30))
+    inputs = [GateInput(name, "yes", factor) for name, factor in zip(names, factors, strict=True)]
+    inputs.append(GateInput("Break[-1]", "yes", 3.0, together=(("R0", "yes"),)))
+    network = network_of(
+        *(node(name, [0.5, 0.5]) for name in names),
+        node("Break[-1]", [1, 0]),
+        node("Break", gate=Gate("logistic", "yes", tuple(inputs), base=(0.95, 0.05))),
+        timeline=Timeline("1 year", tuple(names)),
+    )
+    frame = pd.DataFrame(np.array(["no", "yes"])[codes], columns=names)
+    frame = frame.assign(Id=list("abcd"), Break="yes")
+    monkeypatch.setattr(projection, "MOST_CELLS", 0 if is_wide else 2**25)
+    result = m.forecast(network, BREAK, 2, m.data(frame, network, group="Id"))
+    odds = 0.05 / 0.95 * (factors**codes).prod(axis=1)
+    expected = 1 - 1 / ((1 + odds * 3.0 ** codes[:, 0]) * (1 + odds))
+    ever = [risk.ever for risk in sorted(result.assets)]
+    assert ever == pytest.approx(expected, abs=4 * result.standard_error if is_wide else 1e-14)
 
 
 def test_given_starts_the_age_and_do_holds_it():
