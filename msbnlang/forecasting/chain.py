@@ -49,6 +49,8 @@ class Question:
     given: Mapping[str, Finding] = field(default_factory=dict)
     """States, likelihoods, or readings as text."""
     do: Mapping[str, Finding] = field(default_factory=dict)
+    at_last_step: bool = False
+    """Each asset's chance is then of the failure at the last step, and not by then."""
 
 
 class Chain:

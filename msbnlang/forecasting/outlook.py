@@ -91,5 +91,6 @@ def _simulated(chain: Chain, cases: Cases, each: int, random: np.random.Generato
         for name, tally in zip(chain.counts, chain.tallies, strict=True):
             values[name] = values[name] + after[tally]
         states = shifted(after, chain.copies)
-    by_asset = np.bincount(particles.owner, weights * ever, len(sizes))
+    failed = after[FAILED] == 1 if chain.question.at_last_step else ever
+    by_asset = np.bincount(particles.owner, weights * failed, len(sizes))
     return Outlook(*(np.minimum(chances, 1.0) for chances in (*curves, by_asset)))

@@ -34,7 +34,7 @@ class Outlook(NamedTuple):
     """By step, as is `ever`: the mean over the fleet."""
     ever: Floats
     by_asset: Floats
-    """The chance of a failure by the last step."""
+    """The chance of a failure by the last step, unless the question says `at_last_step`."""
 
 
 def is_narrow(chain: Chain, cases: Cases) -> bool:
@@ -64,8 +64,9 @@ class Projection:
         curves = sum(lanes.forward(start[part]) for part, lanes in self._parts())
         probability, first = np.transpose(curves)
         ever = np.minimum(first.cumsum(), 1.0)
-        by_asset = self.by_asset(belief) if len(sizes) > 1 else ever[-1:]
-        return Outlook(np.minimum(probability, 1.0), ever, by_asset)
+        probability = np.minimum(probability, 1.0)
+        alone = probability if self._chain.question.at_last_step else ever
+        return Outlook(probability, ever, self.by_asset(belief) if len(sizes) > 1 else alone[-1:])
 
     def by_asset(self, belief: Floats) -> Floats:
         if self._risks is None:
@@ -153,13 +154,15 @@ class _Lanes:
         risk = np.zeros((chain.states, lanes))
         for step in reversed(range(chain.question.steps)):
             later = self._uncounted(risk)
+            # Whether a failure in this step settles the matter.
+            is_final = not chain.question.at_last_step or step == chain.question.steps - 1
             if step >= self._by_matrix_from:
                 if step + 1 in self._changes or not self._matrix_inputs:
                     self._update_matrices(step)
-                spared = self._matrices[1]
-                risk = np.einsum("sol,ol->sl", spared[:, :-1], later) + spared[:, -1]
+                moves = self._matrices[int(is_final)]
+                risk = np.einsum("sol,ol->sl", moves[:, :-1], later) + is_final * moves[:, -1]
             else:
-                values = np.vstack([later, np.ones_like(later)]).T
+                values = np.vstack([later, np.ones_like(later) if is_final else later]).T
                 risk = chain.step.expected(lanes, self._inputs(step), values, self._seen(step)).T
         return risk[:, : self._cohorts].T
 

@@ -14,6 +14,9 @@ from hypothesis import strategies as st
 
 import msbnlang as m
 from msbnlang.forecasting import cases, projection
+from msbnlang.forecasting.chain import Chain, Question
+from msbnlang.forecasting.fleet import fleet_of
+from msbnlang.forecasting.outlook import run
 from msbnlang.model.network import Gate, GateInput
 from msbnlang.model.timeline import Timeline
 from tests.forecasting.chains import network_of, node
@@ -104,6 +107,16 @@ def test_each_asset_ages_and_gathers_breaks(seed, steps, in_parts):
     )
     assert curve(result) == pytest.approx(np.mean(expected, axis=0), rel=1e-12)
     assert result.expected_failures == pytest.approx(np.sum(expected, axis=(0, 1))[0])
+
+
+@pytest.mark.parametrize("steps", [1, 4])
+def test_each_assets_chance_at_the_last_step(steps):
+    risks = random_risks(5)
+    network = pipes(risks)
+    history = history_of(network, ["a", "b"], ["2011-01-01"] * 2, [(0, "2019-02-01")])
+    chain = Chain(network, Question(BREAK, steps, at_last_step=True), fleet_of(history, TIMELINE))
+    expected = [by_paths(risks, *start, steps)[-1, 0] for start in ((0, 9, 1, 1), (1, 9, 0, 0))]
+    assert run(chain, [0]).outlook.by_asset == pytest.approx(expected)
 
 
 def test_two_counts_accumulate_side_by_side():
