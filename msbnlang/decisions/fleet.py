@@ -1,4 +1,4 @@
-"""Which assets of a fleet to treat in the next step, and how."""
+"""Which assets of a fleet to treat, and how."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from msbnlang.forecasting.fleet import Fleet, fleet_of
 from msbnlang.forecasting.outlook import run
 from msbnlang.model.decision import Decision, Plan, Treatment
 from msbnlang.model.table import Table
+from msbnlang.reliability.steady import delays
 
 _BUDGETS = 20
 
@@ -37,6 +38,9 @@ def decide_for_fleet(
     if (plans := choices.every_plan(limit.most)) is None:
         message = f"these actions pass the limit of {limit.most:,} {limit.what}"
         raise refuse(message, "list fewer `actions`")
+    lags = delays(problem.network, problem.failure)
+    acted_on = (lags.get(name, ()) for action in problem.actions for name in action.do)
+    problem = replace(problem, delay=max((lag for own in acted_on for lag in own), default=0))
     limits.ANSWER_CELLS.enforce(
         fleet.sizes.sum() * len(plans), "this choice", "list fewer `actions`"
     )
@@ -69,10 +73,15 @@ def decide_for_fleet(
     found, uncertainty = with_intervals(
         [*map(described, allotments)], problem, again, stake, bootstrap, seed
     )
+    when = (
+        f"step {problem.delay + 1}, when all the actions have taken effect"
+        if problem.delay
+        else "the next step"
+    )
     return replace(
         assembled(problem, found, proved, uncertainty),
         assets=tuple(sorted(treatments(fleet.labels), key=lambda item: (-item.saving, item.asset))),
-        notes=("Only what an action does within the next step is counted.",),
+        notes=(f"The figures are for {when}.",),
     )
 
 
@@ -84,8 +93,8 @@ def _chances(problem: DecisionProblem, fleet: Fleet, plans: Plans, seed: int) ->
     def forecast(working: tuple[int, ...]) -> Floats:
         do = {name: to for at in working for name, to in actions[at].do.items()}
         given = {name: seen for name, seen in problem.given.items() if name not in do}
-        chain = Chain(problem.network, Question(problem.failure, 1, given, do), fleet)
-        return run(chain, [seed]).outlook.by_asset
+        question = Question(problem.failure, problem.delay + 1, given, do, at_last_step=True)
+        return run(Chain(problem.network, question, fleet), [seed]).outlook.by_asset
 
     chances = np.zeros((len(fleet), len(plans)))
     for column, plan in enumerate(plans):

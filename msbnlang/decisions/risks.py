@@ -35,6 +35,8 @@ class DecisionProblem:
     given: Evidence
     loss: float
     budget: float | None
+    delay: int = 0
+    """For a fleet: after how many steps the slowest action reaches the failure."""
 
     @cached_property
     def choices(self) -> Choices:

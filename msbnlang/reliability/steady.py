@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from msbnlang.inference.dynamics import carried, earlier_copies, sources, with_copies
@@ -46,7 +46,7 @@ def episodes(network: Network, failure: States) -> Episodes:
     return Episodes(math.exp(now) * ending, 1 / ending if ending else math.inf)
 
 
-def delays(network: Network, failure: States) -> Mapping[str, tuple[int, ...]]:
+def delays(network: Network, failure: Collection[str]) -> Mapping[str, tuple[int, ...]]:
     """For each cause and each arc from it, the fewest steps in which it reaches the failure."""
     import networkx as nx
 

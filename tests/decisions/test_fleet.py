@@ -66,3 +66,19 @@ def test_the_budget_goes_where_it_saves_most(write):
         assert plan.saving == pytest.approx(best[int(plan.cost)])
     assert result.best.interval[0] < result.best.saving < result.best.interval[1]
     assert render(result, "csv", "plan")["csv"].startswith(b"asset,actions,cost")
+
+
+def test_an_action_that_acts_later_is_credited_when_it_does(write):
+    write("log.csv", "Day,Unit,Silt,Trip\n1,A,no,no\n2,A,yes,no\n1,B,no,no\n2,B,no,no\n")
+    spec = """
+    var Silt, Trip: {no, yes}
+    network unit {
+      cpt Silt | Silt[-1] { no: [0.9, 0.1]  yes: [0.2, 0.8] }
+      cpt Trip = noisy_or(Silt[-1]: 0.5)
+    }
+    data log from "log.csv" { time = Day  group = Unit }
+    action Dredge { do = {Silt: no}  cost = 10 }
+    decide plan { network = unit  history = log  failure = {Trip: yes}  loss = 100 }
+    """
+    (only,) = msbnlang.run(write("units.msbn", spec))["plan"].assets
+    assert (only.asset, only.probability_before, only.probability) == ("A", pytest.approx(0.4), 0)
