@@ -219,6 +219,15 @@ class Step(NamedTuple):
     body: Block[Setting]
 
 
+class Timeline(NamedTuple):
+    """Written as a step is, with the name of the network that it describes."""
+
+    keyword: Token
+    name: Token
+    path: Token | None
+    body: Block[Setting]
+
+
 class Emit(NamedTuple):
     keyword: Token
     names: list[Token]
@@ -235,6 +244,7 @@ Statement: TypeAlias = (
     | Network
     | Expert
     | Constraints
+    | Timeline
     | Step
     | Emit
 )

@@ -13,6 +13,7 @@ from msbnlang.language import syntax
 from msbnlang.language.checker import Analysis
 from msbnlang.language.checker.gates import USAGE
 from msbnlang.language.checker.subnets import BOUNDS
+from msbnlang.language.checker.timelines import timeline
 from msbnlang.language.parsing.explain import EXAMPLES
 from msbnlang.language.parsing.recovery import starts_statement, statement_keywords
 from msbnlang.language.parsing.scanner import is_name, scan, starts_line
@@ -110,6 +111,11 @@ class _Completion:
                 ] + self._subnets()
             case "network":
                 return self._in_network()
+            case "timeline" if len(self.cursor.brackets) > 1 or self.cursor.back(1) == "=":
+                return self._variables()
+            case "timeline":
+                _, *settings = timeline.settings.items()
+                return [Offer(key, "setting", setting_help(each)) for key, each in settings]
         return self._in_step() if keyword in step_names() else []
 
     def _starts_item(self) -> bool:

@@ -22,6 +22,7 @@ _KINDS = {
     syntax.Network: SymbolKind.Class,
     syntax.Expert: SymbolKind.Object,
     syntax.Constraints: SymbolKind.Struct,
+    syntax.Timeline: SymbolKind.Struct,
     syntax.Step: SymbolKind.Function,
 }
 

@@ -10,6 +10,8 @@ from msbnlang.language.checker import Analysis
 from msbnlang.language.checker.arcs import names_in
 from msbnlang.language.checker.gates import conditions_of
 from msbnlang.language.checker.networks import mentions
+from msbnlang.language.checker.reporter import Reporter
+from msbnlang.language.checker.timelines import planned_timeline
 from msbnlang.language.checker.values import words_in
 from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
@@ -105,6 +107,10 @@ class _Walk:
                     yield from _uses((name for group in groups for name in group), "variable")
             case syntax.Step() if id(statement.name) in self.planned:
                 yield from self._step(statement, self.planned[id(statement.name)])
+            case syntax.Timeline():
+                yield Occurrence(statement.name, "result")
+                settings = self._step(statement, planned_timeline(statement, Reporter()))
+                yield from (each for each in settings if each.role == "variable")
             case syntax.Emit(_, names):
                 yield from _uses(names, "result")
 
@@ -137,7 +143,9 @@ class _Walk:
         else:
             yield from _uses(names_in(expert.body.items), "variable")
 
-    def _step(self, written: syntax.Step, planned: PlannedStep) -> Iterator[Occurrence]:
+    def _step(
+        self, written: syntax.Step | syntax.Timeline, planned: PlannedStep
+    ) -> Iterator[Occurrence]:
         yield Occurrence(written.keyword, "step")
         if written.path is not None:
             yield Occurrence(written.path, "file")

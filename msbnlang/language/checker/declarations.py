@@ -17,6 +17,7 @@ from msbnlang.language.checker.networks import check_written_network, mentions
 from msbnlang.language.checker.planning import recorded_variables
 from msbnlang.language.checker.program import Program
 from msbnlang.language.checker.subnets import check_subnets
+from msbnlang.language.checker.timelines import with_timelines
 from msbnlang.language.checker.variables import check_variables
 from msbnlang.language.syntax import Token
 from msbnlang.language.workspace import Read, named_path
@@ -70,6 +71,7 @@ def check_declarations(program: Program, network_of_spec: NetworkOfSpec) -> Decl
         else:
             result = Outline("network")
         named.setdefault(str(network.name), result)
+    named = with_timelines(named, program)
     for expert in program.each(syntax.Expert):
         if isinstance(expert.body, syntax.Block):
             beliefs = check_beliefs(expert.name, expert.body, expected, reporter)

@@ -14,7 +14,7 @@ from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.parsing.scanner import items_of, without_lag
 from msbnlang.language.syntax import Token
 from msbnlang.model.spelling import quote, spell_name
-from msbnlang.model.variable import Variable
+from msbnlang.model.variable import UNCUT, Variable
 
 MEASURED = "measured"
 
@@ -85,7 +85,7 @@ def _states(owner: Token, written: list[Token], reporter: Reporter) -> tuple[str
     states = reporter.distinct(written, f"the states of `{owner}`")
     if not states:
         reporter.error(owner, f"`{owner}` has no states", "list them, as in `{no, yes}`")
-    elif len(written) == 1:
+    elif len(written) == 1 and tuple(written) != UNCUT:
         help = "add the others, or it can tell nothing about any variable"
         reporter.warning(states[0], f"`{owner}` has only one state", help)
     elif len(states) > limits.STATES.most:

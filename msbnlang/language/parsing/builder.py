@@ -109,9 +109,10 @@ class Builder:
     def tiers(self, children: Children) -> syntax.Tiers:
         return syntax.Tiers(children[0], children[1::2])
 
-    def step(self, children: Children) -> syntax.Step:
+    def step(self, children: Children) -> syntax.Step | syntax.Timeline:
         kind, name, path, body = children
-        return syntax.Step(kind, name, path, body or Block([]))
+        statement = syntax.Timeline if kind == "timeline" else syntax.Step
+        return statement(kind, name, path, body or Block([]))
 
     def setting(self, children: Children) -> syntax.Setting:
         return syntax.Setting(*children)

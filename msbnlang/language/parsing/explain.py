@@ -23,6 +23,7 @@ EXAMPLES = {
     "network": "network current { Silt -> Wear  cpt Silt = [0.9, 0.1] }",
     "cpt": "cpt Wear | Silt { no: [0.9, 0.1]  yes: [0.4, 0.6] }",
     "common": "common Pumps {PumpA, PumpB} = beta(0.1)",
+    "timeline": 'timeline current { every = "1 year"  age = Age }',
     "expert": "expert mechanical weight 0.8 on Turbine { Silt -> Wear }",
     "constraints": "constraints { require Silt -> Wear  tiers {Silt} < {Wear} }",
     "emit": "emit fitted as dot, json",

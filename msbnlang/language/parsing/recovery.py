@@ -14,7 +14,7 @@ from msbnlang.steps import step_names
 
 DECLARATIONS = (
     *("model", "import", "states", "var", "hidden", "subnet", "hypertree"),
-    *("network", "expert", "constraints", "emit"),
+    *("network", "timeline", "expert", "constraints", "emit"),
 )
 
 
