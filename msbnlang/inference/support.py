@@ -69,6 +69,22 @@ def support_notes(
     return (*notes, *(others if len(thin) > _MOST_NOTES else ()))
 
 
+def independence_notes(
+    network: Network, targets: Collection[str], given: Evidence
+) -> tuple[str, ...]:
+    """A sentence if the answer mixes learned earlier copies, which have only their frequencies."""
+    known = {name for name, finding in given.items() if isinstance(finding, str)}
+    copies = [name for name, node in network.nodes.items() if node.variable.lag and node.estimated]
+    above = ancestors(network.parents, [*targets, *given]) if copies else ()
+    copies = [name for name in copies if name in above]
+    if len(copies) < 2 or known.issuperset(copies):
+        return ()
+    return (
+        f"This takes {listing(copies)} as independent, which they seldom are. Give them all, or "
+        "use `assess` or `forecast`, which know how they go together.",
+    )
+
+
 def _requisite(
     network: Network, targets: Collection[str], seen: Collection[str], known: set[str]
 ) -> list[str]:
@@ -104,13 +120,17 @@ def _records(network: Network, name: str, given: Evidence) -> float | None:
     """Those behind the row that the findings pick, if they pick one."""
     node = network.nodes[name]
     row = dict(_settled(network, node, given))
-    if not node.estimated or len(row) < len(node.parents):
+    # A gate shares what it learns among assets and seasons, so their records count together.
+    causes = [p for p in node.parents if not (node.gate and network.variables[p].context)]
+    if not node.estimated or not row.keys() >= set(causes):
         return None
     if node.support is not None:
-        return float(node.support.reshape(network.family_shape(name)[:-1])[tuple(row.values())])
+        at = tuple(row.get(parent, 0) for parent in node.parents)
+        return float(node.support.reshape(network.family_shape(name)[:-1])[at])
     assert node.gate and node.gate.estimate
-    counts = dict(zip(node.gate.estimate.combinations, node.gate.estimate.counts, strict=True))
-    return counts.get(tuple(row[parent] for parent in node.gate.parents), 0.0)
+    needed = {node.gate.parents.index(cause): row[cause] for cause in causes}
+    rows = zip(node.gate.estimate.combinations, node.gate.estimate.counts, strict=True)
+    return sum(count for states, count in rows if all(states[at] == s for at, s in needed.items()))
 
 
 def _settled(network: Network, node: Node, given: Evidence) -> Iterator[tuple[str, int]]:

@@ -112,7 +112,7 @@ def query(
     from msbnlang.inference.asking import Query, by_junction_trees
     from msbnlang.inference.cases import answer_cases, cases_for, recorded_in
     from msbnlang.inference.solvers import answer_exactly
-    from msbnlang.inference.support import support_notes
+    from msbnlang.inference.support import independence_notes, support_notes
 
     given, do = given or {}, do or {}
     asked = Query(network, do, tuple(network.nodes) if targets is None else targets, joint, explain)
@@ -140,4 +140,6 @@ def query(
             if not (seen.get(name) or isinstance(given.get(name), str))
         ]
         notes = support_notes(asked.network, unknown, given, ask, seen)
+        if rows is None:
+            notes += independence_notes(asked.network, unknown, given)
     return replace(answer, given=given, do=do, notes=notes)
