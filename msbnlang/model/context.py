@@ -32,6 +32,8 @@ _MOST_PERIODS = 24
 _MOST_NUMBERED_PERIODS = 40
 """Plain numbers have no calendar, so their periods must follow the seasons too."""
 _LEAST_ROWS_IN_A_PERIOD = 15
+_LEAST_STEPS = 3
+"""In a period. The last holds for forecasts, so it must not be one odd year."""
 
 
 def seasons(times: NDArray[Any]) -> Iterator[Variable]:
@@ -48,8 +50,10 @@ def seasons(times: NDArray[Any]) -> Iterator[Variable]:
 def periods(times: NDArray[Any]) -> Variable | None:
     """Stretches with equally many of these times, none of them blank. Each bears its first."""
     most = _MOST_PERIODS if times.dtype.kind == "M" else _MOST_NUMBERED_PERIODS
-    count = min(most, len(times) // _LEAST_ROWS_IN_A_PERIOD)
-    starts = np.unique(np.sort(times)[np.arange(count) * len(times) // max(count, 1)])
+    times = np.sort(times)
+    steps = int(np.count_nonzero(times[1:] != times[:-1])) + 1
+    count = min(most, len(times) // _LEAST_ROWS_IN_A_PERIOD, max(steps // _LEAST_STEPS, 4))
+    starts = np.unique(times[np.arange(count) * len(times) // max(count, 1)])
     if len(starts) < 3:
         return None
     if times.dtype.kind == "M":

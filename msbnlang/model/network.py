@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.model import display
 from msbnlang.model.learning import Learning
 from msbnlang.model.safety import SafetyModel
 from msbnlang.model.sectioning import Sectioning
@@ -181,9 +181,7 @@ class Network:
         return tuple(len(self.variables[member].states) for member in (*self.parents[name], name))
 
     def _repr_svg_(self) -> str | None:
-        """A notebook's hook. The drawing is found by name, since the model imports no format."""
-        svg: str | None = import_module("msbnlang.formats.drawing.pictures").notebook_svg(self)
-        return svg
+        return display.as_svg(self)
 
     def __repr__(self) -> str:
         return f"<Network {self.name}: {len(self.nodes)} variables, {len(self.arcs)} arcs>"

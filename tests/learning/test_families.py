@@ -12,6 +12,7 @@ from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 
 import msbnlang
+from benchmarks.causes.records import challenger
 from msbnlang import Constraints, Expert, Sectioning, Variable
 from msbnlang.learning.families.additive.posterior import (
     BASE_SPREAD,
@@ -196,3 +197,9 @@ def test_any_small_records_give_a_proper_table(seed, rows, sizes):
     )
     assert chances.sum(axis=1) == pytest.approx(1)
     assert (chances > 0).all()
+
+
+@pytest.mark.usefixtures("shared")
+def test_challenger_was_no_safer_at_31_degrees_than_at_55():
+    cold, cool, warm = challenger()
+    assert cold >= cool > warm

@@ -28,6 +28,8 @@ _LEAST_SAMPLE, _SAMPLE_PER_EVENT = 8000, 10
 _CROWDED = 3
 _LASTING = 1.0
 """The log odds ratio of the failure's previous state from which outages count as lasting."""
+_TABLE_HANDICAP = 3.0
+"""For the failure, since the table's priors make much of a few failures in one thin row."""
 _CLEARLY = 5.0
 _CONTEXT_GAIN = 3.0
 
@@ -58,13 +60,20 @@ def estimate(regression: Regression) -> Estimate | None:
     if is_failure or on_all_rows(selection.best).score > table:
         challenge(selection)
     best, evidence, findings = on_all_rows(selection.best), {}, None
-    if regression.accounted and (is_failure or best.score > table):
-        evidence = evidence_of(selection, selection.best.score + table - best.score)
-        parents = best.parents if best.score > table else regression.parents
+    handicapped = table - _TABLE_HANDICAP * is_failure
+    # A table with a doubtful parent is left to say so, unless there is something better to say.
+    lead = best.score - (handicapped if {*best.parents} - candidates.own_past else table)
+    if not (best.terms or regression.parents or math.isinf(table)):
+        # The table is the same, and leaves an arc to a neighbour free to turn round.
+        lead = -1
+    if regression.accounted and (is_failure or lead > 0):
+        evidence = evidence_of(selection, selection.best.score + handicapped - best.score)
+        parents = best.parents if lead > 0 else regression.parents
         findings = findings_of(selection, parents, evidence) if is_failure else None
+    score = best.score if math.isinf(table) else regression.score_to_beat + lead
     arc_scores = regression.arc_scores[best.parents]
-    score = best.score + candidates.table_surcharge - arc_scores[np.isfinite(arc_scores)].sum()
-    return Estimate(node_of(whole.response, best.posterior), float(score), evidence, findings)
+    score -= float(arc_scores[np.isfinite(arc_scores)].sum())
+    return Estimate(node_of(whole.response, best.posterior), score, evidence, findings)
 
 
 def _thinned(response: Response) -> Regression:

@@ -29,8 +29,6 @@ _CONTEXT_COST = 1.5
 _AT_ONCE = 0.6
 """The prior chance that a cause acts with no lag, if lags were tried."""
 _PAIR_COST = 2.0
-_TABLE_HANDICAP = 3.0
-"""For the failure. The table's priors make much of a few failures in one thin row."""
 _MOST_CONFIGURATIONS = 2**60
 
 
@@ -75,9 +73,9 @@ class Candidates:
     def table_surcharge(self) -> float:
         """What the full table owes for the cuts and lags of its parents, which its score omits."""
         parents = sorted(self.causes.intersection(self.regression.parents))
-        graded = sum(math.log(self.states(at) - 1) for at in parents if self.variables[at].cuts)
-        handicap = _TABLE_HANDICAP * (self.regression.failure is not None)
-        return float(self.costs[parents].sum()) + graded + handicap
+        learned = self.regression.problem.cuts_tried
+        cut = (at for at in parents if self.variables[at].plain_name in learned)
+        return float(self.costs[parents].sum()) + sum(math.log(self.states(at) - 1) for at in cut)
 
     def choice_cost(self, chosen: int) -> float:
         return math.log(math.comb(max(self.count, 2 * chosen), chosen))
