@@ -20,13 +20,12 @@ def outcomes(log: Log) -> Counter[str]:
     network = learned(log)
     risk = msbnlang.assess(network, failure=FAILURE, bootstrap=0)
     named = risk.main_driver and risk.main_driver.variable
-    if risk.main_driver and (stated := f"{named} = {risk.main_driver.state}") in log.causes:
-        named = stated
+    is_right = named in log.causes and (named, risk.main_driver.state) not in log.harmless
     shown = {driver.variable for driver in risk.drivers if driver.evidence == "shown"}
     return Counter(
         {
-            "right": named in log.causes,
-            "wrong": bool(named) and named not in log.causes,
+            "right": is_right,
+            "wrong": bool(named) and not is_right,
             "heads the list": bool(risk.drivers) and risk.drivers[0].variable in log.causes,
             "causes shown": len(shown & log.causes),
             "others shown": len(shown - log.causes),
@@ -48,7 +47,7 @@ def main() -> None:
     def shares(column: str, *strengths: str) -> list[float]:
         return [row[column] for name, row in rows.items() if KINDS[name].strength in strengths]
 
-    wrong = shares("wrong", "none", "weak", "strong")
+    wrong = [row["wrong"] for row in rows.values()]
     print_verdict("wrong in at most 10% on each kind", max(wrong) <= 0.1)
     print_verdict(f"wrong in at most 5% over all ({np.mean(wrong):.1%})", np.mean(wrong) <= 0.05)
     for column, strength, least in [

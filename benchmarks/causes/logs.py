@@ -24,6 +24,8 @@ class Log:
     units: int = 1
     columns: dict[str, Column] = field(default_factory=dict)
     causes: set[str] = field(default_factory=set)
+    harmless: set[tuple[str, str]] = field(default_factory=set)
+    """The states of causes that it would be wrong to blame."""
     outage_days: float = 1.0
     copies: int = 1
     holes: float = 0.0
@@ -236,7 +238,8 @@ def protective(random: Random) -> Log:
     """Bad units use a bypass more, which in truth halves their risk."""
     log = fleet(random, int(random.integers(5, 15)))
     log.risk -= np.log(2) * log.columns["Bypass"]
-    log.causes.add("Bypass = no")
+    log.causes.add("Bypass")
+    log.harmless.add(("Bypass", "yes"))
     return log
 
 
@@ -281,7 +284,7 @@ def together(random: Random) -> Log:
 class Kind:
     make: Callable[[Random], Log]
     strength: str
-    """`none`, `weak` or `strong`."""
+    """`none`, `faint`, `weak` or `strong`."""
 
 
 KINDS = {
@@ -296,7 +299,7 @@ KINDS = {
     "200 units": Kind(lambda random: fleet(random, 200), "none"),
     "1000 units": Kind(lambda random: fleet(random, 1000), "none"),
     "1000 units, wear": Kind(lambda random: fleet(random, 1000, 4), "strong"),
-    "protective": Kind(protective, "none"),
+    "protective": Kind(protective, "faint"),
     "upstream": Kind(upstream, "strong"),
     "bad spells": Kind(bad_spells, "none"),
     "both ends": Kind(both_ends, "strong"),
