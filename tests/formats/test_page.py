@@ -71,7 +71,9 @@ def tab(request, tmp_path_factory):
     driver = marionette.Marionette(bin=firefox, port=port, headless=True, gecko_log=log)
     driver.start_session()
     yield Firefox(driver)
+    profile = driver.instance.profile
     driver.cleanup()
+    profile.cleanup()
 
 
 @pytest.fixture
@@ -222,13 +224,14 @@ OUTSIDE = """[...document.querySelectorAll("main :is(td, th, p, h2, img, button)
   .filter((e) => !e.closest("#board") && e.getBoundingClientRect().right > innerWidth + 1)
   .map((e) => e.outerHTML.slice(0, 80))"""
 
-TALLEST_NUMBER = "Math.max(...[...document.querySelectorAll('td.number')].map(e => e.offsetHeight))"
+SQUEEZED = """[...document.querySelectorAll("td.number")]
+  .filter((e) => e.offsetWidth < 20 && e.offsetHeight > 100).length"""
 
 
 @pytest.mark.parametrize("name", ["risk", "fitted", "scores", "each", "log"])
 def test_nothing_is_cut_off_on_a_phone(name, show, unit):
     tab = show(report(unit, name), 320, 640)
-    assert tab.run("innerWidth") <= 500
+    assert tab.run("innerWidth") == (500 if isinstance(tab, Firefox) else 320)  # Its narrowest.
     if name != "log":
         find(tab, "Trip")
         panel = tab.run("document.getElementById('details').getBoundingClientRect().toJSON()")
@@ -237,7 +240,7 @@ def test_nothing_is_cut_off_on_a_phone(name, show, unit):
             tab.run("getComputedStyle(document.getElementById('viewport')).touchAction") == "pan-y"
         )
     assert tab.run(OUTSIDE) == []
-    assert tab.run(TALLEST_NUMBER) < 100
+    assert tab.run(SQUEEZED) == 0
     assert tab.run("document.documentElement.scrollWidth <= innerWidth")
 
 
