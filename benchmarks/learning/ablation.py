@@ -1,7 +1,7 @@
 """What each number in `learning/tuning.py` buys: it is switched off or moved, one at a time.
 
 Prints the change in wrong arcs, in KL and in CPU time on the samples where the number matters,
-with the standard error of the first two. None of these networks is marked † in the benchmark.
+with the standard error of the first two. Only `hubs` has a network that the benchmark marks †.
 """
 
 from __future__ import annotations
@@ -47,7 +47,8 @@ SUITES = {
         *(Case("alarm", 300), Case("alarm", 5000), Case("insurance", 1000), Case("sachs", 300)),
         *(Case("hepar2", 3000), Case("water", 2000), Case("random30", 365), Case("barley", 2000)),
     ],
-    "hubs": [Case("munin1", 500), Case("pigs", 300)],
+    "ample": [Case("alarm", 5000), Case("hepar2", 10_000), Case("random60", 5000)],
+    "hubs": [Case("pathfinder", 2000)],
     "holes": [
         *(Case("sachs", 1000, 0.3), Case("alarm", 500, 0.1), Case("alarm", 3000, 0.35)),
         *(Case("insurance", 5000, 0.2), Case("random30", 365, 0.1), Case("plant", 365, 0.05)),
@@ -80,7 +81,9 @@ MOVES: dict[str, tuple[str, Any]] = {
     "MOST_STEPS": ("holes", 1),
     "RESTARTS": ("complete", 0),
     "RESTARTS_WITH_HOLES": ("holes", 0),
-    "MOST_PERTURBED": ("wide", 1),
+    "ANNEALED_RESTARTS": ("holes", 0),
+    "GIBBS_BLOCK": ("holes", 64),
+    "MOST_PERTURBED": ("ample", 1),
     "RESTART_EFFORT": ("hubs", NEVER),
     "RESTART_EFFORT_PER_ROW": ("long", 0),
     "CANDIDATES": ("wide", 1000),
@@ -110,8 +113,8 @@ MOVES: dict[str, tuple[str, Any]] = {
     "POOL_STRENGTH": ("tables", 8.0),
     "STRENGTH_PRECISION": ("tables", 0),
     "THIN_ROW": ("graded", 0),
-    "FAMILY_CANDIDATES": ("complete", 1000),
-    "MOST_FAMILY_LOSSES": ("complete", 1000),
+    "FAMILY_CANDIDATES": ("wide", 1000),
+    "MOST_FAMILY_LOSSES": ("wide", 1000),
     "LEAST_LOG_FACTOR": ("experts", -30),
     "MOST_LOG_FACTOR": ("experts", 30),
     "PRIOR_ARCS": ("experts", 0.1),

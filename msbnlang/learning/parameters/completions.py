@@ -30,8 +30,6 @@ from msbnlang.learning.problem.rows import Rows
 
 _MOST_ENUMERATED = 2**15
 _MOST_GROWTH = 6
-_BLOCK = 64
-"""The most completions that are weighed together."""
 
 
 class Completer(Protocol):
@@ -146,7 +144,10 @@ class Drawn:
     ) -> Rows:
         if not self._tiles:
             return self._filled
-        group, tables = new_group(layout.families, _BLOCK, whole=False), np.exp(log_tables)
+        group, tables = (
+            new_group(layout.families, tuning.GIBBS_BLOCK, whole=False),
+            np.exp(log_tables),
+        )
         columns, stream = (last or self._filled).columns.copy(), new_stream(random)
         for tile in self._tiles:
             _draw(layout.families, tables, group, tile.copy(), self._batches, columns, stream)

@@ -40,7 +40,7 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
     return [
         Stage("bic", power, parents),
         Stage("bd", power, parents + 1),
-        Stage("bd", pruning, restarts=restarts(task, is_pilot=False)),
+        Stage("bd", pruning, restarts=_restarts(task, tuning.ANNEALED_RESTARTS)),
     ]
 
 
@@ -58,13 +58,17 @@ def tolerance(task: Task) -> float:
 
 
 def restarts(task: Task, is_pilot: bool) -> int:
-    if task.settings.restarts is not None:
-        return task.settings.restarts
     rows = task.data.rows
     each = tuning.RESTARTS_WITH_HOLES if rows.has_holes and not is_pilot else tuning.RESTARTS
     # A pilot has made most of them already.
-    left = tuning.MOST_ROWS_UNPILOTED / len(rows) if needs_pilot(task) else 1
-    return math.ceil(each * len(rows.states) * left)
+    return _restarts(
+        task, each * tuning.MOST_ROWS_UNPILOTED / len(rows) if needs_pilot(task) else each
+    )
+
+
+def _restarts(task: Task, each: float) -> int:
+    asked = task.settings.restarts
+    return math.ceil(each * len(task.data.rows.states)) if asked is None else asked
 
 
 def restart_effort(task: Task) -> float:
@@ -79,4 +83,4 @@ def stochastic_em_steps(task: Task) -> int:
     left = min(max(1 - seen**4, 0.01), 0.99)  # The share of families of four that have a hole.
     surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
     steps = round(math.log(surplus) / -math.log(left**2))
-    return min(steps + 1 + (seen < 1 - tuning.FEW_HOLES), tuning.MOST_STOCHASTIC_STEPS)
+    return min(max(steps + 1, 1 + (seen < 1 - tuning.FEW_HOLES)), tuning.MOST_STOCHASTIC_STEPS)
