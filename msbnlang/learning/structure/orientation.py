@@ -18,6 +18,8 @@ def oriented(structure: Structure) -> Structure:
     graph, task = structure.graph, structure.statistics.task
     liking = structure.all_votes + 1e-3 * task.starting_arcs
     liking[list(task.data.failure)] += 1e-4
+    # A flag more often follows a reading than drives it, and only so can a trend be carried on.
+    liking += 1e-5 * np.array([bool(variable.cuts) for variable in task.data.domain.variables])
     if task.settings.search == "k2" or not liking.any():
         return structure
     liking[~task.allowed] = -np.inf
