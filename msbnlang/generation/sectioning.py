@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.generation.clusters import Cluster, junction_tree
-from msbnlang.model.network import Network
+from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
 
 Indices = NDArray[np.intp]
@@ -34,7 +34,7 @@ class _Tree(NamedTuple):
 
 def split_network(network: Network, subnets: int) -> Sectioning:
     """This many subnets, or one for each cluster if there are fewer."""
-    tree = _preorder(junction_tree(network))
+    tree = _preorder(junction_tree(_without_lags(network)))
     subnets = min(subnets, int(np.count_nonzero(tree.own)))
     pending, pieces = [(np.arange(len(tree.clusters)), subnets)], []
     while pending:
@@ -43,7 +43,18 @@ def split_network(network: Network, subnets: int) -> Sectioning:
             pieces.append(piece.tolist())
         else:
             pending += _best_cut(tree, piece, parts)
-    return _sectioning(network, tree, sorted(pieces))
+    return _sectioning(network, tree, sorted(pieces)).with_lags(network.variables)
+
+
+def _without_lags(network: Network) -> Network:
+    """Each variable once, as a subnet holds it at all its lags. The arcs may form cycles."""
+    variables = network.variables
+    parents: dict[str, dict[str, None]] = {name: {} for name, v in variables.items() if not v.lag}
+    for arc in network.arcs:
+        parent, child = (variables[end].plain_name for end in arc)
+        if parent != child:
+            parents[child][parent] = None
+    return Network({name: Node(variables[name], tuple(own)) for name, own in parents.items()})
 
 
 def _preorder(root: Cluster) -> _Tree:
