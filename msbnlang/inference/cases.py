@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import accumulate
 
@@ -25,6 +25,8 @@ from msbnlang.model.series import with_earlier
 from msbnlang.model.table import MISSING, Table, as_cases
 from msbnlang.model.variable import Variable
 
+_NEVER = 1e-15
+
 
 def cases_for(network: Network, table: Table) -> Table:
     """The rows over the network's variables, with earlier copies filled from earlier rows."""
@@ -33,6 +35,49 @@ def cases_for(network: Network, table: Table) -> Table:
         message = "no cell of `cases` is about a variable of this network"
         warn(message, "name the table's columns after its variables")
     return table
+
+
+def answer_series(
+    network: Network, table: Table, answer: Callable[[Network, Table], Answer]
+) -> Answer:
+    """A written start holds for each asset's first row. Later ones have a past of their own."""
+    copies = [node for node in network.nodes.values() if node.variable.lag]
+    if table.times is None or not copies or any(node.estimated for node in copies):
+        return answer(network, table)
+    order = np.argsort(table.times, kind="stable")
+    assets = np.zeros(len(table), np.int32) if table.assets is None else table.assets
+    _, firsts, owners = np.unique(assets[order], return_index=True, return_inverse=True)
+    later = np.empty(len(table), bool)
+    later[order] = table.times[order] != table.times[order[firsts]][owners]
+    early = answer(network, replace(table, codes=np.where(later[:, None], MISSING, table.codes)))
+    if not later.any():
+        return early
+    late = answer(_after_the_start(network), table)
+    assert early.cases is not None and late.cases is not None
+    pairs = zip(early.cases.further, late.cases.further, later.tolist(), strict=False)
+    cases = replace(
+        late.cases,
+        probabilities=np.where(later[:, None], late.cases.probabilities, early.cases.probabilities),
+        log_evidence=np.where(later, late.cases.log_evidence, early.cases.log_evidence),
+        further=[second if is_later else first for first, second, is_later in pairs],
+    )
+    return replace(late, cases=cases, log_evidence=_total(cases, table))
+
+
+def _after_the_start(network: Network) -> Network:
+    """In the long-run state, but with no past ruled out: a part that must wear out was new once."""
+    from msbnlang.inference.long_run import long_run
+
+    nodes = dict((settled := long_run(network)).nodes)
+    for name, node in nodes.items():
+        if node.variable.lag and node.table is not None:
+            nodes[name] = replace(node, table=np.where(node.table > 0, node.table, _NEVER))
+    return replace(settled, nodes=nodes)
+
+
+def _total(cases: CaseAnswers, table: Table) -> float:
+    logs = cases.log_evidence
+    return math.fsum(logs if table.weights is None else logs * table.weights)
 
 
 def recorded_in(table: Table) -> dict[str, bool]:
@@ -59,9 +104,9 @@ def answer_cases(
             alone = replace(query, targets=[name], joint=(), explain=False)
             own = _answers(alone, given, method, _without(table.codes, [columns[name]]))
             cases = _with_target(cases, own, end)
-    logs = cases.log_evidence
-    total = math.fsum(logs if table.weights is None else logs * table.weights)
-    return Answer((), np.empty(0), total, cases=replace(cases, labels=_labels(table)))
+    return Answer(
+        (), np.empty(0), _total(cases, table), cases=replace(cases, labels=_labels(table))
+    )
 
 
 def _without(codes: Codes, columns: list[int]) -> Codes:

@@ -20,7 +20,7 @@ from msbnlang.settings.references import NetworkReference, VariableName
 from msbnlang.settings.step import Arguments, Setting, step
 
 if TYPE_CHECKING:
-    from msbnlang.inference.asking import Answering
+    from msbnlang.inference.asking import Answering, Query
 
 _VARIABLES = ListOf(VariableName("network"))
 _LINES = 8
@@ -109,14 +109,31 @@ def query(
     seed: Annotated[int, Setting(SEED, "the same seed gives the same samples")] = 0,
 ) -> Answer:
     """Exact probabilities given evidence and interventions, and the most probable explanation."""
-    from msbnlang.inference.asking import Query, by_junction_trees
-    from msbnlang.inference.cases import answer_cases, cases_for, recorded_in
+    from msbnlang.inference.asking import Query
+    from msbnlang.inference.cases import answer_series, cases_for
+
+    def answer(network: Network, rows: Table | None) -> Answer:
+        shown = tuple(network.nodes) if targets is None else targets
+        asked = Query(network, do or {}, shown, joint, explain)
+        return replace(_answer(asked, given or {}, rows, targets, samples, seed), do=do or {})
+
+    if cases is None:
+        return answer(network, None)
+    return answer_series(network, cases_for(network, cases), answer)
+
+
+def _answer(
+    asked: Query,
+    given: Evidence,
+    rows: Table | None,
+    targets: tuple[str, ...] | None,
+    samples: int | None,
+    seed: int,
+) -> Answer:
+    from msbnlang.inference.asking import by_junction_trees
+    from msbnlang.inference.cases import answer_cases, recorded_in
     from msbnlang.inference.solvers import answer_exactly
     from msbnlang.inference.support import independence_notes, support_notes
-
-    given, do = given or {}, do or {}
-    asked = Query(network, do, tuple(network.nodes) if targets is None else targets, joint, explain)
-    rows = None if cases is None else cases_for(network, cases)
 
     def ask(query: Query, given: Evidence, method: Answering = by_junction_trees) -> Answer:
         if rows is None:
@@ -131,15 +148,15 @@ def query(
     else:
         answer = answer_exactly(asked, given, ask, rows is not None, targets is not None)
     notes: tuple[str, ...] = ()
-    if any(node.estimated for node in network.nodes.values()):
+    if any(node.estimated for node in asked.original.nodes.values()):
         seen = {} if rows is None else recorded_in(rows)
         seen = {name: always for name, always in seen.items() if name not in (targets or ())}
         unknown = [
             name
-            for name in (*asked.targets, *joint)
+            for name in (*asked.targets, *asked.joint)
             if not (seen.get(name) or isinstance(given.get(name), str))
         ]
         notes = support_notes(asked.network, unknown, given, ask, seen)
         if rows is None:
             notes += independence_notes(asked.network, unknown, given)
-    return replace(answer, given=given, do=do, notes=notes)
+    return replace(answer, given=given, notes=notes)
