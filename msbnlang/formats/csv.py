@@ -33,7 +33,7 @@ def write(name: str, run: Run) -> Files:
 def _cell(value: Any) -> str:
     if type(value) is float and value == value:
         return repr(value).removesuffix(".0")
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not value:
         return typed_text(value)
     text = guarded(value)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

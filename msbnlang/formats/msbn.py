@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
 from msbnlang.diagnostics import warn
@@ -14,6 +14,7 @@ from msbnlang.model.gate_text import gate_text
 from msbnlang.model.network import Network, Node
 from msbnlang.model.run import Run
 from msbnlang.model.spelling import quote, spell_name, spell_state, spell_variable
+from msbnlang.model.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 
@@ -21,9 +22,6 @@ def write(name: str, run: Run) -> Files:
     network: Network = run[name]
     check_size(network)
     warn_of_safety_model(network, "a spec")
-    if network.timeline or any(variable.context for variable in network.variables.values()):
-        message = "a spec cannot say which variables are context, nor how ages and counts advance"
-        warn(message, "emit it as json to `assess` or `forecast` with it later")
     if network.learning or any(node.estimated for node in network.nodes.values()):
         message = "a spec holds a network, but not the account of how it came from the records"
         warn(message, "emit it as json too, to keep that")
@@ -47,6 +45,46 @@ def _statements(network: Network, name: str) -> Iterator[Item]:
         yield _block(_words("hypertree"), hypertree)
     definitions = (_definition(network, node) for node in network.nodes.values())
     yield _block(_words("network", name), definitions if network.nodes else ())
+    if settings := list(_timeline(network)):
+        yield _block(_words("timeline", name), settings)
+
+
+def _timeline(network: Network) -> Iterator[Item]:
+    """Its settings, without the variables that the network was learned without."""
+    held, timeline = network.variables, network.timeline or Timeline("")
+
+    def one(name: str | None) -> Atom | None:
+        return Atom(spell_name(name)) if name is not None and name in held else None
+
+    def several(names: Iterable[str]) -> Brackets | None:
+        kept = [spell_name(name) for name in names if name in held]
+        return _group("[]", kept) if kept else None
+
+    counts = {count: spell_name(event) for count, event in timeline.counts.items() if event in held}
+    recorded = {
+        name: _number(node.support[0])
+        for name, node in network.nodes.items()
+        if node.variable.lag and node.support is not None and not node.parents
+    }
+    settings = {
+        "every": Atom(quote(timeline.every)) if timeline.every else None,
+        "fixed": several(timeline.fixed),
+        "age": one(timeline.age),
+        "age_step": Atom(_number(timeline.age_step)) if timeline.age_step else None,
+        "events": several(timeline.events),
+        "counts": _mapping({count: event for count, event in counts.items() if count in held}),
+        "oldest": None if timeline.oldest is None else Atom(_number(timeline.oldest)),
+        "failed": one(timeline.failed),
+        "context": _mapping({name: item.context for name, item in held.items() if item.context}),
+        "recorded": _mapping(recorded),
+    }
+    return (Item([*_words(key, "="), value]) for key, value in settings.items() if value)
+
+
+def _mapping(values: Mapping[str, str]) -> Brackets | None:
+    pairs = zip(map(spell_variable, values), _listed([*values.values()]), strict=True)
+    inside = [piece for name, value in pairs for piece in (Atom(f"{name}:"), value)]
+    return Brackets(Atom("{"), inside, Atom("}")) if inside else None
 
 
 def _declaration(variable: Variable) -> list[Piece]:

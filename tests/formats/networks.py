@@ -1,5 +1,6 @@
 """Networks for the tests of formats, and what it means for two to be the same."""
 
+import calendar
 import math
 import unicodedata
 import warnings
@@ -19,6 +20,7 @@ from msbnlang.model.variable import Variable
 EXCHANGE_FORMATS = ("bif", "net", "xdsl", "xmlbif")
 MODEL_FORMATS = ("json", "msbn", *EXCHANGE_FORMATS)
 FLAG = ("no", "yes")
+MONTHS = tuple(calendar.month_abbr[1:])
 
 AWKWARD = (
     *('say "hi"', "back\\slash", "end\\", "\\N", "two\nlines", "tab\there", " padded ", "a  b"),
@@ -123,13 +125,13 @@ def fleet():
     """Earlier copies, context, a timeline, and a gate of each later kind."""
     wear, spare, trip = (Variable(name, FLAG) for name in ("Wear", "Spare part", "Trip"))
     age = Variable("Age", (), measured=True).cut_at((10.0, 25.0))
-    season = Variable("Season", ("dry", "wet"), context="season")
+    season = Variable("Season", MONTHS, context="season")
     variables = [wear, spare, trip, age, season, wear.earlier(1), spare.earlier(2)]
     parents = {"Wear": ("Wear[-1]", "Spare part[-2]"), "Trip": ("Age", "Wear", "Season")}
     network = with_tables(variables, parents)
     inputs = (
         GateInput("Age", "25 or more", 4.5),
-        GateInput("Wear", "yes", 2.0, (("Season", "wet"),)),
+        GateInput("Wear", "yes", 2.0, (("Season", "Jul"),)),
     )
     estimate = Estimate(tuple(map(tuple, np.eye(3).tolist())), ((0, 0, 1), (2, 1, 0)), (9.0, 4.0))
     gates = {

@@ -43,14 +43,8 @@ def test_lags_context_and_learned_gates_come_back(extension, tmp_path):
     assert_same(msbnlang.read(path), fleet(), from_records=extension == "json")
 
 
-def test_a_spec_keeps_lags_and_gates_and_says_that_it_drops_context(tmp_path):
-    with pytest.warns(InputWarning) as caught:
-        msbnlang.write(fleet(), tmp_path / "n.msbn")
-    assert "context" in str(caught[0].message)
-    season = fleet().nodes["Season"]
-    plain = replace(season, variable=replace(season.variable, context=None))
-    expected = replace(fleet(), nodes={**fleet().nodes, "Season": plain}, timeline=None)
-    assert_same(msbnlang.read(tmp_path / "n.msbn"), expected, from_records=False)
+def test_a_spec_keeps_lags_gates_context_and_the_timeline(tmp_path):
+    assert_same(msbnlang.read(saved(fleet(), tmp_path / "n.msbn")), fleet(), from_records=False)
     assert_formatted(fleet(), tmp_path)
 
 

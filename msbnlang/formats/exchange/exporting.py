@@ -141,7 +141,8 @@ def _without_account(network: Network) -> Network:
     nodes = {
         name: replace(node, gate=node.gate and replace(node.gate, estimate=None), support=None)
         for name, node in network.nodes.items()
-        if node.estimated
+        # A copy's few counts say that its table is no written start.
+        if node.estimated and not node.variable.lag
     }
     # A gate that nobody estimated has no table of its own.
     nodes |= {name: replace(node, table=None) for name, node in nodes.items() if node.gate}
