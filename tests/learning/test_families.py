@@ -203,3 +203,10 @@ def test_any_small_records_give_a_proper_table(seed, rows, sizes):
 def test_challenger_was_no_safer_at_31_degrees_than_at_55():
     cold, cool, warm = challenger()
     assert cold >= cool > warm
+
+
+def test_a_required_parent_of_one_state_stays():
+    trip = np.arange(40) % 5 == 0
+    data = table(Trip=trip, Same=np.full(40, "always"), Wear=trip | (np.arange(40) % 3 == 0))
+    rules = Constraints(required=(("Same", "Trip"),))
+    assert "Same" in msbnlang.learn(data, failure=FAILURE, constraints=rules).parents["Trip"]

@@ -36,9 +36,7 @@ _CONTEXT_GAIN = 3.0
 
 def estimate(regression: Regression) -> Estimate | None:
     response, is_failure = Response(regression), regression.failure is not None
-    if len(response.variable.states) < 2 or response.variable.context or response.variable.lag:
-        return None
-    if regression.weights.sum() > _MOST_RECORDS:
+    if not _is_possible(regression):
         return None
     if not (is_failure or any(_reasons_to_search(response))):
         return None
@@ -74,6 +72,13 @@ def estimate(regression: Regression) -> Estimate | None:
     arc_scores = regression.arc_scores[best.parents]
     score -= float(arc_scores[np.isfinite(arc_scores)].sum())
     return Estimate(node_of(whole.response, best.posterior), score, evidence, findings)
+
+
+def _is_possible(regression: Regression) -> bool:
+    child = regression.variables[regression.child]
+    needed = (regression.variables[at] for at in (regression.child, *regression.required))
+    all_vary = all(len(variable.states) > 1 for variable in needed)
+    return all_vary and not (child.context or child.lag or regression.weights.sum() > _MOST_RECORDS)
 
 
 def _thinned(response: Response) -> Regression:
