@@ -86,6 +86,14 @@ def test_the_order_of_rows_and_columns_changes_no_cut():
     assert len(first.variables["Noise"].cuts) >= 3
 
 
+def test_a_graded_risk_gets_narrow_states():
+    random = np.random.default_rng(0)
+    load = random.uniform(0, 100, 30_000)
+    frame = pd.DataFrame({"Load": load, "Trip": flags(random, np.exp(load / 25 - 5))})
+    cuts = msbnlang.learn(records(frame), failure=TRIP).variables["Load"].cuts
+    assert np.diff([0, *cuts, 100]).max() <= 20
+
+
 def test_declared_cuts_stay():
     temp = Variable("Temp", ("cool", "hot"), (50.0,))
     table = msbnlang.data(danger_zone(0), {"Temp": temp, "Trip": FLAG})

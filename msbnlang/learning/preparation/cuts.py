@@ -26,7 +26,12 @@ from msbnlang.learning.preparation.evidence import (
     shares_of,
     spread_rows,
 )
-from msbnlang.learning.preparation.partitions import along_curve, best_partitions, segment_fits
+from msbnlang.learning.preparation.partitions import (
+    along_curve,
+    best_partitions,
+    filled_in,
+    segment_fits,
+)
 from msbnlang.learning.preparation.places import Places, places_in
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.network import Network
@@ -44,6 +49,8 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_PRODUCTS = 50_000, 2_000, 2e9
 _TAIL_SHARES = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98])
 _QUARTILES = np.array([0.25, 0.5, 0.75])
 _CLEAR_MEMORY = 3.0
+_GRADED = 4
+"""So many cuts for the failure show a graded risk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +140,8 @@ class _Cutter:
                 states = self._table.variables[failure].states
                 event = states.index(state) if state in states else -1
                 chosen = along_curve(chosen, places, counts.sum(axis=0), event, timeline.age_step)
+            elif len(chosen) >= _GRADED and len(counts.T) == 2:
+                chosen = filled_in(chosen, counts.sum(axis=(0, 2)), places.prices)
         tried = math.log(max(len(self._neighbours), 1))
         for other, lag in self._nearest(name):
             counts = self._counts(name, lag, self._rows, self._neighbours[other])

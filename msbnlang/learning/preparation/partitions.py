@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from msbnlang.learning.preparation.places import Places
 
 _MOST_FOR_AGE, _EVENTS_PER_CUT = 14, 8
 _CURVE_TOLERANCE = 0.008
+_WIDEST_SHARE = 0.12
 
 
 def segment_fits(counts: Floats, resampled: bool) -> Floats:
@@ -49,6 +52,17 @@ def best_partitions(
             cuts.append(int(route[cuts[-1] + 1]) - 1)
         found.append((float(best[-1]), cuts[:0:-1]))
     return found
+
+
+def filled_in(chosen: list[int], rows: Floats, prices: Floats) -> list[int]:
+    """More cuts in the wide states, since a smooth family follows a graded risk in narrow ones."""
+    below, cuts = rows.cumsum()[:-1] / rows.sum(), [*chosen]
+    for low, high in pairwise([0, *below[chosen], 1]):
+        parts = math.ceil((high - low) / _WIDEST_SHARE)
+        for share in np.linspace(low, high, parts + 1)[1:-1]:
+            near = np.flatnonzero(abs(below - share) < (high - low) / parts / 3)
+            cuts += near[prices[near].argsort(kind="stable")[:1]].tolist()
+    return sorted(set(cuts))
 
 
 def along_curve(
