@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, refuse
 from msbnlang.model.network import Network
-from msbnlang.model.table import MISSING, Table
+from msbnlang.model.table import MISSING, Table, aligned
 from msbnlang.settings.kinds import SEED, Integer, Number
 from msbnlang.settings.references import NetworkReference, Outline
 from msbnlang.settings.step import Arguments, Setting, step
@@ -18,7 +19,8 @@ def _outline(arguments: Arguments) -> Outline:
     variables = arguments["network"].variables
     if variables is None:
         return Outline("table")
-    return Outline("table", {name: v for name, v in variables.items() if not (v.hidden or v.lag)})
+    shown = {name: v for name, v in variables.items() if not (v.hidden or v.lag or v.context)}
+    return Outline("table", shown)
 
 
 def _check(arguments: Arguments) -> None:
@@ -46,4 +48,9 @@ def sample(
     """Draw rows, or a series if the network has earlier steps. Hidden variables get no column."""
     from msbnlang.generation.sampling import logic_sample
 
-    return logic_sample(network, rows, missing, seed)
+    table = logic_sample(network, rows, missing, seed)
+    # Context is no column of real records either. Snapshots say their asset as a `group` does.
+    for column, variable in zip(table.codes.T, table.variables.values(), strict=True):
+        if variable.context == "asset" and table.times is None:
+            table = replace(table, assets=column.astype("int32"), asset_labels=variable.states)
+    return aligned(table, {name: v for name, v in table.variables.items() if not v.context})
