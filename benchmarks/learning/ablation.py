@@ -39,7 +39,7 @@ class Case(NamedTuple):
     rows: int
     missing: float = 0.0
     job: str = "learn"
-    """Or `fit`, `hidden` (a fit with one column blank), or the name of a panel of experts."""
+    """Or `start` (from some true arcs), `fit`, `hidden` (one column blank), or a panel's name."""
 
 
 SUITES = {
@@ -55,6 +55,7 @@ SUITES = {
     ],
     "noise": [Case("unrelated", 1000, 0.5), Case("unrelated", 10_000, 0.4)],
     "graded": [Case("graded", 30, 0, "fit"), Case("graded", 100, 0, "fit")],
+    "started": [Case("plant", 365, 0.05, "start"), Case("alarm", 1000, 0.05, "start")],
     "wide": [Case("random150", 500), Case("andes", 1000)],
     "long": [Case("alarm", 60_000, 0.1), Case("random20", 70_000, 0.3)],
     "repeats": [
@@ -92,6 +93,7 @@ MOVES: dict[str, tuple[str, Any]] = {
     "MOST_DRAWN": ("repeats", 2**13),
     "NOISE_PER_VARIABLE": ("holes", 0),
     "FEW_HOLES": ("holes", 1),
+    "FEW_HOLES_WITH_START": ("started", 0),
     "MOST_POWER": ("holes", 1),
     "ANNEALING_EXPONENT": ("holes", 2),
     "PRUNING_EXPONENT": ("noise", -1),
@@ -162,6 +164,9 @@ def trial(case: Case, seed: int) -> tuple[Callable[[], Network], Network, Table]
                 for table in (records, held_out)
             )
         return partial(msbnlang.fit, Network(nodes), records), truth, held_out
+    if case.job == "start":
+        start = Network({name: Node(one.variable, one.parents[:1]) for name, one in truth.nodes.items()})
+        return partial(msbnlang.learn, records, start=start, seed=seed), truth, held_out
     panel = PANELS[case.job](truth, random) if case.job in PANELS else []
     experts = [Expert(f"e{at}", **beliefs) for at, beliefs in enumerate(panel)]
     return partial(msbnlang.learn, records, experts=experts, seed=seed), truth, held_out

@@ -30,9 +30,9 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
     """
     if task.settings.search != "order" or not task.data.rows.has_holes:
         return []
-    seen = task.data.seen_share
-    if seen > 1 - tuning.FEW_HOLES:
-        return [] if (start != NO_PARENT).any() else [Stage("bic")]
+    seen, has_start = task.data.seen_share, (start != NO_PARENT).any()
+    if seen > 1 - (tuning.FEW_HOLES_WITH_START if has_start else tuning.FEW_HOLES):
+        return [] if has_start else [Stage("bic")]
     # Any more would make arcs of the draws' own noise.
     most = tuning.MOST_POWER * math.sqrt(task.completer.draws)
     power, parents = 1 / max(seen**tuning.ANNEALING_EXPONENT, 1 / most), tuning.ANNEALED_PARENTS
@@ -83,4 +83,4 @@ def stochastic_em_steps(task: Task) -> int:
     left = min(max(1 - seen**4, 0.01), 0.99)  # The share of families of four that have a hole.
     surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
     steps = round(math.log(surplus) / -math.log(left**2))
-    return min(max(steps + 1, 1 + (seen < 1 - tuning.FEW_HOLES)), tuning.MOST_STOCHASTIC_STEPS)
+    return min(max(steps + 1, 1 + (seen < 1 - tuning.FEW_HOLES_WITH_START)), tuning.MOST_STOCHASTIC_STEPS)
