@@ -1,8 +1,8 @@
 """How `alpha = auto` fares with simulated panels of four experts, good and bad.
 
 Prints wrong arcs (added, deleted or reversed) and KL, as means over the repeats, beside the
-three targets: KL at most 10% above learning with no experts; with good experts, at most 25% of
-the wrong arcs; with partial ones, at most 60%.
+targets: KL at most 10% above learning with no experts; with good experts, at most 25% of
+the wrong arcs; with partial ones, at most 60%; with echoing ones, at most 125%.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from msbnlang.parallel import parallel_map
 NETWORKS = ("random12", "random33", "plant", "alarm", "insurance", "water", "child", "win95pts")
 MISSING = 0.1
 MOST_KL = 1.1
-MOST_WRONG = {"good": 0.25, "partial": 0.6}
+MOST_WRONG = {"good": 0.25, "partial": 0.6, "echoing": 1.25}
 
 Random = np.random.Generator
 

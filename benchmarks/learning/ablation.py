@@ -83,7 +83,6 @@ MOVES: dict[str, tuple[str, Any]] = {
     "RESTARTS": ("complete", 0),
     "RESTARTS_WITH_HOLES": ("holes", 0),
     "ANNEALED_RESTARTS": ("holes", 0),
-    "GIBBS_BLOCK": ("holes", 64),
     "MOST_PERTURBED": ("ample", 1),
     "RESTART_EFFORT": ("hubs", NEVER),
     "RESTART_EFFORT_PER_ROW": ("long", 0),
@@ -165,7 +164,9 @@ def trial(case: Case, seed: int) -> tuple[Callable[[], Network], Network, Table]
             )
         return partial(msbnlang.fit, Network(nodes), records), truth, held_out
     if case.job == "start":
-        start = Network({name: Node(one.variable, one.parents[:1]) for name, one in truth.nodes.items()})
+        start = Network(
+            {name: Node(one.variable, one.parents[:1]) for name, one in truth.nodes.items()}
+        )
         return partial(msbnlang.learn, records, start=start, seed=seed), truth, held_out
     panel = PANELS[case.job](truth, random) if case.job in PANELS else []
     experts = [Expert(f"e{at}", **beliefs) for at, beliefs in enumerate(panel)]

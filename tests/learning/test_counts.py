@@ -68,7 +68,7 @@ class Case:
 def test_expected_counts_and_likelihood_are_exact(most_completions, seed, missing, weights):
     case = Case(seed, missing, weights=weights)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(expectation, "_MOST_COMPLETIONS", most_completions)
+        patch.setattr(expectation, "SMALL_GROUP", most_completions)
         step = expectation.Expectation(case.layout, case.rows, math.inf, case.random)
     counts, log_likelihood = step.expect(case.log_tables)
     np.testing.assert_allclose(counts, case.flat_counts(), atol=1e-9)

@@ -16,6 +16,7 @@ from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
 from msbnlang.learning.parameters.holes import (
     HOLES,
     ROWS,
+    SMALL_GROUP,
     Group,
     Tile,
     joint_chances,
@@ -145,7 +146,7 @@ class Drawn:
         if not self._tiles:
             return self._filled
         group, tables = (
-            new_group(layout.families, tuning.GIBBS_BLOCK, whole=False),
+            new_group(layout.families, SMALL_GROUP, whole=False),
             np.exp(log_tables),
         )
         columns, stream = (last or self._filled).columns.copy(), new_stream(random)

@@ -8,12 +8,12 @@ from msbnlang.inference.engine import CompiledNetwork, TooWide
 from msbnlang.learning.arrays import Floats
 from msbnlang.learning.parameters.completions import completer_for
 from msbnlang.learning.parameters.enumeration import Enumeration, count_seen
+from msbnlang.learning.parameters.holes import SMALL_GROUP
 from msbnlang.learning.problem.layout import TableLayout, parent_lists
 from msbnlang.learning.problem.rows import Rows
 from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Variable
 
-_MOST_COMPLETIONS = 64
 _WORK_OF_SAMPLING_A_ROW = 2000
 
 
@@ -26,7 +26,7 @@ class Expectation:
     def __init__(
         self, layout: TableLayout, rows: Rows, most_work: float, random: np.random.Generator
     ) -> None:
-        self._enumeration = enumeration = Enumeration(layout, rows, _MOST_COMPLETIONS)
+        self._enumeration = enumeration = Enumeration(layout, rows, SMALL_GROUP)
         self._wide: _Propagation | _Gibbs | None = None
         self.exact, self.work = True, 0.0
         """The cells that the inference engine visits in a step."""

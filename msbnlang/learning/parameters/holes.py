@@ -19,6 +19,8 @@ from msbnlang.learning.kernels.bitsets import WORD, trailing_zeros
 from msbnlang.learning.problem.layout import FamilyIndex, lengths
 from msbnlang.learning.problem.rows import chunks
 
+SMALL_GROUP = 64
+"""The most completions that are enumerated together."""
 _MOST_WORDS, _CELLS_AT_ONCE = 64, 2**21
 _FACTORS_AT_ONCE = 24
 """So many of the least chances still have a product above zero."""

@@ -94,15 +94,22 @@ def _by_reversal(
     if not effects.any():
         return None, None
 
+    is_given = task.data.domain.given
+
     def without_parents(variables: Flags) -> Graph:
-        least, own = parent_lists(task.least_graph), parent_lists(climb.graph)
-        parents = [(least if variables[at] else own)[at] for at in range(len(own))]
+        """The context and the past stay."""
+        parents = parent_lists(climb.graph)
+        for at in variables.nonzero()[0]:
+            parents[at] = [p for p in parents[at] if is_given[p] or task.rules.required[at, p]]
         return graph_of(parents, climb.graph.shape[1])
 
     alone = evaluate(structure.statistics.scorer("bd", votes), without_parents(effects))
     plain = _regression(structure, climb, child, ~below | effects)
     start = (*plain.parents, *effects.nonzero()[0].tolist())
-    prices = effects * np.maximum(alone.gains[:, child], 0)
+    # A lone neighbour is taken for the cause, unless the context clearly says that it is not.
+    is_lone = effects.sum() == 1 and is_given[list(plain.parents)].all()
+    slack = tuning.LONE_NEIGHBOUR * is_lone
+    prices = effects * np.maximum(alone.gains[:, child] - slack, 0)
     priced = replace(
         plain,
         parents=start if plain.is_legal(start) else plain.parents,
@@ -114,7 +121,7 @@ def _by_reversal(
     taken = effects & [name in estimate.node.parents for name in task.data.domain.names]
     adopted = _adopted(structure, without_parents(taken), child, estimate)
     rest = hill_climb(adopted.statistics.scorer("bd", votes), adopted.graph)
-    if rest.score + plain.total_score(estimate) > climb.score:
+    if rest.score + plain.total_score(estimate) + slack * taken.any() > climb.score:
         return replace(adopted, graph=rest.graph), estimate
     return None, None
 

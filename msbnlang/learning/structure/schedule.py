@@ -83,4 +83,6 @@ def stochastic_em_steps(task: Task) -> int:
     left = min(max(1 - seen**4, 0.01), 0.99)  # The share of families of four that have a hole.
     surplus = max(task.data.rows.total / tuning.ROWS_THAT_SEE_NO_ERROR, 1)
     steps = round(math.log(surplus) / -math.log(left**2))
-    return min(max(steps + 1, 1 + (seen < 1 - tuning.FEW_HOLES_WITH_START)), tuning.MOST_STOCHASTIC_STEPS)
+    return min(
+        max(steps + 1, 1 + (seen < 1 - tuning.FEW_HOLES_WITH_START)), tuning.MOST_STOCHASTIC_STEPS
+    )
