@@ -32,7 +32,9 @@ def lags_to_try(problem: Problem, series: Series) -> int:
     if problem.lags is not None:
         return min(problem.lags, series.length)
     most = _USUAL_LAGS if len(problem.variables) <= _WIDE else _WIDE_LAGS
-    return min(max(series.length // _STEPS_PER_LAG, 1), most)
+    # A fleet of short series, such as five years of a register, still shows the nearest lags.
+    nearest = min(series.length // 2, _WIDE_LAGS)
+    return min(max(series.length // _STEPS_PER_LAG, nearest, 1), most)
 
 
 def refuse_needed_lags(problem: Problem, reason: str) -> None:
