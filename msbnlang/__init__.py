@@ -11,7 +11,7 @@ from typing import Any
 
 from msbnlang.model import display
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"
 
 _HOMES = {
     "api": ("run", "check", "read", "write"),
