@@ -69,7 +69,7 @@ def test_elements_may_carry_a_prefix(tmp_path):
 )
 def test_whole_columns_last_rows_and_headers(tmp_path, rows, place):
     path = workbook(tmp_path / "log.xlsx", Log=rows)
-    for read in (data, lambda path: starter_spec(path, tmp_path / "a.msbn")):
+    for read in (data, lambda path: starter_spec([path], tmp_path / "a.msbn")):
         with pytest.raises(InputError, match=f"cell {place}"):
             read(path)
 

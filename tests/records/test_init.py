@@ -92,12 +92,18 @@ def test_it_says_what_to_add(init, tmp_path):
     del register["Built"]
     with pytest.warns(InputWarning, match="gives no age"):
         text = init(units=register, orders=log)
-    assert "# keep = {Type: [" in text
+    assert "# keep = {Type: [Breakdown]}" in text
     assert "# installed = COLUMN" in text
     (tmp_path / "a.msbn").unlink()
     log["Equipment"] = [f"Q{label}" for label in log["Equipment"]]
     with pytest.raises(InputError, match="--key"):
         init(units=register, orders=log)
+
+
+def test_a_log_of_work_orders_alone(init):
+    _, log, _ = fleet(list(range(100, 300)))
+    assert 'group = "Equipment"' in init(wo=log)
+    assert 'keep = {Type: ["Breakdown"]}' in init("Breakdown", wo=log)
 
 
 def test_one_machine_s_readings_and_its_alarms(init, tmp_path):

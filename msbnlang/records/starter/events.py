@@ -26,6 +26,8 @@ def is_event_log(file: Survey, failure: Failure | None) -> bool:
     if not failure or not file.time or holds_readings(file, None):
         return False
     column = file.find(failure.name)
+    if not column and _kind(file, failure):
+        return True
     is_flag = (
         column and failed_state(Variable("", column.profile.states)) and len(column.counts) < 3
     )
@@ -68,10 +70,13 @@ def failure_in(
     name = failure.name if failure else event_name(main.file) or "Failure"
     drafts[main].remarks.append(f"Every row counts as a failure, `{name}`.")
     for column in _kinds(main.file)[:1]:
-        commonest = spell_state(column.labels[1][int(column.counts.argmax())])
+        failing = [s for s in column.profile.states if is_called(s, f"{FAILING}|correct|emergen")]
+        examples = ", ".join(
+            map(spell_state, failing or [column.labels[1][column.counts.argmax()]])
+        )
         drafts[main].remarks += [
             f"`{column.name}` is one of {listing(column.profile.states)}. To count only some:",
-            f"keep = {{{spell_name(column.name)}: [{commonest}]}}",
+            f"keep = {{{spell_name(column.name)}: [{examples}]}}",
         ]
     return main, name, "yes"
 

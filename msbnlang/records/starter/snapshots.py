@@ -62,7 +62,13 @@ def _asset(file: Survey, failure: Failure | None) -> SurveyedColumn | None:
     if asset is None or (failure and file.find(failure.name) is asset):
         return None
     are_tags = file.time and all(re.search(r"[^\W\d].*[0-9]", label) for label in asset.labels[1])
-    is_asset = asset.content is Content.IDENTIFIERS or are_tags or _splits(file, asset)
+    # Whole numbers under `Motor` may be its current, but under `Equipment` they are labels.
+    are_numbers = asset.content is Content.MEASUREMENTS and asset.is_called(
+        r"(asset|equipment|machine|unit)$"
+    )
+    is_asset = (
+        asset.content is Content.IDENTIFIERS or are_tags or are_numbers or _splits(file, asset)
+    )
     return asset if is_asset else None
 
 
