@@ -27,7 +27,7 @@ _TRUTH, _NAMES, _ROWS, _PANEL = range(4)
 """Each purpose has its own stream of random numbers."""
 
 
-class Point(NamedTuple):
+class GridPoint(NamedTuple):
     size: int
     rows: int
     missing: float
@@ -39,7 +39,7 @@ _MANY_TRIALS = 100
 
 
 @dataclass(frozen=True)
-class Design:
+class TrialDesign:
     """What all trials share. Those of one size and repeat also share their true network."""
 
     learn: Callable[..., Network]
@@ -53,7 +53,7 @@ class Design:
     order: str
     seed: int
 
-    def trial(self, job: tuple[Point, int]) -> list[tuple[int, int, float]]:
+    def trial(self, job: tuple[GridPoint, int]) -> list[tuple[int, int, float]]:
         """Each method's structural difference, SHD and KL on the same rows and experts."""
         point, repeat = job
         key = (self.seed, point.size, repeat)
@@ -96,7 +96,7 @@ class Design:
         )
 
 
-def run_experiment(design: Design, points: Sequence[Point], repeats: int) -> Experiment:
+def run_experiment(design: TrialDesign, points: Sequence[GridPoint], repeats: int) -> Experiment:
     jobs = list(product(points, range(repeats)))
     # A learner's advice on made-up records is nothing that the user could act on.
     with recording_warnings():

@@ -28,7 +28,7 @@ _PSEUDO_COUNT = 0.5
 
 
 @dataclass(frozen=True)
-class Design:
+class ValidationDesign:
     target: str
     state: str | None
     inputs: Sequence[str] | Precedence
@@ -48,7 +48,7 @@ class _FoldResult:
 
 
 def cross_validate(
-    learners: Mapping[str, Recipe], descriptions: Sequence[str], design: Design
+    learners: Mapping[str, Recipe], descriptions: Sequence[str], design: ValidationDesign
 ) -> Validation:
     records, target = without_copies(_common_records(learners)), design.target
     failure = _failure(records, design)
@@ -107,7 +107,7 @@ def cross_validate(
     )
 
 
-def _failure(records: Table, design: Design) -> int:
+def _failure(records: Table, design: ValidationDesign) -> int:
     """The state that counts as the failure: as named, or else `yes`, or else the rarest."""
     variable = records.variables[design.target]
     if variable.measured:
@@ -167,7 +167,7 @@ class _Predictor:
     records: Table
     series: Series | None
     learners: Sequence[tuple[Mapping[str, Variable], Callable[[Table], Network]]]
-    design: Design
+    design: ValidationDesign
     numbers: NDArray[np.intp] | None
     """Each row's fold, if the rows have times."""
     forward: bool

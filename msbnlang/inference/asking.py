@@ -11,7 +11,7 @@ from msbnlang.inference.conflict import impossible
 from msbnlang.inference.explanation import explain
 from msbnlang.inference.numbered import Floats, Numbered, Scope, intervene, numbered
 from msbnlang.inference.propagation import flattened
-from msbnlang.inference.pruning import Question
+from msbnlang.inference.pruning import PrunedQuery
 from msbnlang.model.answer import Answer, Evidence, Intervention, Joint
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
@@ -60,7 +60,9 @@ class Query:
 
 
 def by_junction_trees(query: Query, given: Evidence) -> Answer:
-    log_evidence, tables = Question(query.model, query.model.findings(given), query.scopes).answer()
+    log_evidence, tables = PrunedQuery(
+        query.model, query.model.findings(given), query.scopes
+    ).answer()
     if log_evidence == -math.inf:
         raise impossible(query.network, given, query.do)
     answer = query.answer(log_evidence, tables)

@@ -17,7 +17,7 @@ from msbnlang.inference.batch import Codes
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import ancestral
-from msbnlang.inference.pruning import Question
+from msbnlang.inference.pruning import PrunedQuery
 from msbnlang.model.answer import Answer, CaseAnswers, Evidence, Finding
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
@@ -174,7 +174,7 @@ def _all_at_once(query: Query, given: Evidence, codes: Codes) -> CaseAnswers | N
     }
     columns = (query.model.numbers[name] for name in network.nodes)
     relevant = codes[:, [at for at in columns if at < codes.shape[1]]]
-    if compiled.work_per_row(relevant) > Question(query.model, findings, query.scopes).work:
+    if compiled.work_per_row(relevant) > PrunedQuery(query.model, findings, query.scopes).work:
         return None
     logs, marginals = compiled.case_marginals(relevant, query.targets, given)
     for row in np.flatnonzero(logs == -math.inf)[:1]:

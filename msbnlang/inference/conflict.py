@@ -11,7 +11,7 @@ from msbnlang.inference.elimination import PLANNING_WORK
 from msbnlang.inference.forest import TooWide, plan_forest
 from msbnlang.inference.numbered import Numbered, NumberedFindings, ancestral, numbered
 from msbnlang.inference.propagation import LOG_SLOWDOWN, Propagation, flattened, lay_out
-from msbnlang.inference.pruning import Question
+from msbnlang.inference.pruning import PrunedQuery
 from msbnlang.model.answer import Given
 from msbnlang.model.network import Network
 
@@ -59,7 +59,7 @@ def _smallest_conflict(model: Numbered, findings: NumberedFindings) -> set[int]:
 
     def clash(variables: Sequence[int]) -> bool:
         try:
-            question = Question(model, {v: findings[v] for v in (*essential, *variables)}, [])
+            question = PrunedQuery(model, {v: findings[v] for v in (*essential, *variables)}, [])
             return question.answer()[0] == -math.inf
         except TooWide:
             return False
@@ -67,7 +67,7 @@ def _smallest_conflict(model: Numbered, findings: NumberedFindings) -> set[int]:
     if clash([]):
         return essential
     conflict = _irreducible(others, clash)
-    work = Question(model, findings, []).work + PLANNING_WORK * len(model.sizes)
+    work = PrunedQuery(model, findings, []).work + PLANNING_WORK * len(model.sizes)
     tries = _SEARCH_WORK / work
     for size in range(1, len(conflict)):
         tries -= math.comb(len(others), size)

@@ -25,7 +25,7 @@ class Contraction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class ContractionPlan:
     """With n variables, factor i is the table of variable i, n + i its evidence, and 2n is 1."""
 
     sizes: list[int]
@@ -44,7 +44,7 @@ class Plan:
         return 3 * sum(math.prod(self.sizes[v] for v in scope) for scope in joined)
 
 
-def plan_of(network: Network) -> Plan | None:
+def plan_of(network: Network) -> ContractionPlan | None:
     """For a network of tables alone. None if it is far too wide."""
     numbers = {name: number for number, name in enumerate(network.nodes)}
     sizes = [len(variable.states) for variable in network.variables.values()]
@@ -86,4 +86,6 @@ def plan_of(network: Network) -> Plan | None:
         for factor, other in ((first, second), (second, first)):
             if factor >= len(sizes) and factor != unit:
                 gradients[factor] = contract(backward, scopes[factor], gradients[result], other)
-    return Plan(sizes, scopes, forward, backward, [gradients[f] for f in range(len(sizes), unit)])
+    return ContractionPlan(
+        sizes, scopes, forward, backward, [gradients[f] for f in range(len(sizes), unit)]
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from msbnlang.diagnostics import listing, refuse
 from msbnlang.inference.numbered import Floats, numbered
-from msbnlang.inference.pruning import Question
+from msbnlang.inference.pruning import PrunedQuery
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network
 
@@ -25,7 +25,7 @@ def kl_divergence(reference: Network, network: Network) -> float:
     tables = [_in_states_of(reference, side, name) for side, name in terms]
     model = numbered(reference)
     scopes = [tuple(model.numbers[v] for v in (*side.parents[name], name)) for side, name in terms]
-    _, chances = Question(model, {}, scopes).answer()
+    _, chances = PrunedQuery(model, {}, scopes).answer()
     means = [_mean_log(table, chance) for table, chance in zip(tables, chances, strict=True)]
     # Rounding can leave equal distributions a hair below zero.
     return max(math.fsum([*means[::2], *(-mean for mean in means[1::2])]), 0.0)

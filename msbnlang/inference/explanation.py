@@ -21,7 +21,7 @@ from msbnlang.inference.forest import plan_forest, within
 from msbnlang.inference.kernels import LOG_MAX, LOG_SUM
 from msbnlang.inference.numbered import Numbered, numbered
 from msbnlang.inference.propagation import Propagation, flattened, lay_out
-from msbnlang.inference.pruning import Observed, Question
+from msbnlang.inference.pruning import Observed, PrunedQuery
 from msbnlang.model.answer import Explanation, Given
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network
@@ -33,7 +33,7 @@ _TIE = 1e-12
 def explain(network: Network, given: Given) -> Explanation:
     model = numbered(_small_noisy_gates_as_tables(network))
     findings = model.findings(given)
-    log_evidence, _ = Question(model, findings, []).answer()
+    log_evidence, _ = PrunedQuery(model, findings, []).answer()
     if log_evidence == -math.inf:
         raise impossible(network, given)
     observed = Observed(model, findings, range(len(model.sizes)))

@@ -92,7 +92,7 @@ class _Group(NamedTuple):
         return idle * _DISTRIBUTING
 
 
-class Question:
+class PrunedQuery:
     """The posterior of each of some scopes. Making one plans it, and allocates nothing."""
 
     def __init__(

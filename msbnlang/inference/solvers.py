@@ -18,7 +18,7 @@ from msbnlang.inference.diagrams.logic import is_fault_tree, is_logical, is_most
 from msbnlang.inference.engine import CompiledNetwork, work_of
 from msbnlang.inference.forest import TooWide
 from msbnlang.inference.numbered import Floats
-from msbnlang.inference.pruning import Question
+from msbnlang.inference.pruning import PrunedQuery
 from msbnlang.model.answer import Answer, Evidence, Explanation, likelihood
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
@@ -134,7 +134,7 @@ def answer_exactly(
     from msbnlang.inference.diagrams.fault_tree import FaultTree, TooManyGates
 
     def work() -> float:
-        return Question(query.model, query.model.findings(given), query.scopes).work
+        return PrunedQuery(query.model, query.model.findings(given), query.scopes).work
 
     many_gates = many_cases or (bool(given) and len(query.targets) > _FEW_TARGETS)
     if not prefers_diagrams(query.network, work, many_gates):

@@ -104,9 +104,11 @@ def experiment(
     seed: Annotated[int, Setting(SEED, "the same seed gives the same trials")] = 0,
 ) -> Experiment:
     """Compare learning methods on a grid of sizes, rows and expert noise, as Leu and Bui did."""
-    from msbnlang.evaluation.trials import Design, Point, run_experiment
+    from msbnlang.evaluation.trials import GridPoint, TrialDesign, run_experiment
 
     learner = partial(_learn, alpha=alpha, search=search, score=score)
-    design = Design(learner, methods, network, states, max_parents, experts, start, order, seed)
+    design = TrialDesign(
+        learner, methods, network, states, max_parents, experts, start, order, seed
+    )
     grid = product([len(network.nodes)] if network else sizes or _SIZES, rows, missing, noise)
-    return run_experiment(design, [Point(*values) for values in grid], repeats)
+    return run_experiment(design, [GridPoint(*values) for values in grid], repeats)

@@ -113,11 +113,13 @@ def validate(
 ) -> Validation:
     """Would it have worked? Score learners on rows that they never saw, beside the base rate."""
     from msbnlang.evaluation.symptoms import declared_precedence
-    from msbnlang.evaluation.validation import Design, cross_validate
+    from msbnlang.evaluation.validation import ValidationDesign, cross_validate
 
     written = (arc for learner in learners for arc in learner.written_arcs)
     precedence = declared_precedence(target, constraints or Constraints(), experts, written)
-    design = Design(target, state, precedence if inputs is None else inputs, split, folds, seed)
+    design = ValidationDesign(
+        target, state, precedence if inputs is None else inputs, split, folds, seed
+    )
     result = cross_validate(_recipes(learners), [*map(_description, learners)], design)
     if inputs is None and not result.inputs:
         warn(

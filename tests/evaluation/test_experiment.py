@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from msbnlang.diagnostics import InputError
 from msbnlang.evaluation.noise import noisy_graph
-from msbnlang.evaluation.trials import Design, Point, run_experiment
+from msbnlang.evaluation.trials import GridPoint, TrialDesign, run_experiment
 from msbnlang.formats.drawing.curves import figure
 from msbnlang.parallel import workers
 from msbnlang.steps.experiment import experiment
@@ -60,8 +60,10 @@ def test_a_cell_does_not_depend_on_the_jobs_or_the_rest_of_the_grid(result):
 
 
 def test_a_cell_is_the_mean_and_deviation_of_its_trials():
-    design = Design(learn, ["sem", "k2"], generate(2, variables=4), 2, 3, 0, "empty", "random", 0)
-    point = Point(7, 80, 0.1, 0.2)
+    design = TrialDesign(
+        learn, ["sem", "k2"], generate(2, variables=4), 2, 3, 0, "empty", "random", 0
+    )
+    point = GridPoint(7, 80, 0.1, 0.2)
     divergences = [design.trial((point, repeat))[1][2] for repeat in range(3)]
     cell = run_experiment(design, [point], 3).cells[1]
     assert cell.kl == pytest.approx(statistics.mean(divergences))

@@ -10,7 +10,7 @@ import msbnlang
 from benchmarks.series.cases import random_series, slow_series
 from benchmarks.series.contenders import links_of
 from msbnlang import InputError, Table, Variable
-from msbnlang.learning.preparation.hidden import Chain
+from msbnlang.learning.preparation.hidden import HiddenChain
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.gates import table_of
 from msbnlang.model.legality import check_network
@@ -241,7 +241,7 @@ def test_smoothing_against_summing_over_every_path(seed, rows):
         if (restarts | (before == np.roll(after, 1))).all():
             chance = moves[range(rows), before, after].prod() * start[before[restarts]].prod()
             expected[range(rows), path] += chance
-    chain = Chain(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), restarts)
+    chain = HiddenChain(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), restarts)
     assert chain.smoothed(moves.reshape(rows, 4), start) == pytest.approx(
         expected / expected[0].sum()
     )

@@ -23,14 +23,14 @@ _MOST_FAULTY_STEPS = 100
 
 
 @dataclass
-class Plan:
+class CheckedSteps:
     named: dict[str, Any]
     """The declared networks and experts, and an outline of each step's result."""
     steps: list[PlannedStep] = field(default_factory=list)
 
 
-def check_steps(program: Program, declared: Declared) -> Plan:
-    reporter, plan = program.reporter, Plan(dict(declared.named))
+def check_steps(program: Program, declared: Declared) -> CheckedSteps:
+    reporter, plan = program.reporter, CheckedSteps(dict(declared.named))
     written = {
         str(each.name): (each, planned)
         for each in program.each(syntax.Step)

@@ -65,14 +65,14 @@ def with_hidden_states(problem: Problem, series: Series, arcs: Sequence[Arc]) ->
         completed(distinct),
         kinds.ravel(),
         weights_of(table)[series.order],
-        Chain(before, after, np.diff(series.ticks, prepend=series.ticks[0]) != 1),
+        HiddenChain(before, after, np.diff(series.ticks, prepend=series.ticks[0]) != 1),
     )
     repeated = table.take(np.arange(len(table)).repeat(states.shape[1]))
     weights = (chances * weights_of(table)[:, None]).ravel()
     return replace(problem, table=replace(repeated, codes=completed(table.codes), weights=weights))
 
 
-class Chain:
+class HiddenChain:
     """Each combination of a row's hidden states leads from one state of the chain to the next."""
 
     def __init__(self, before: Rows, after: Rows, restarts: np.ndarray) -> None:
@@ -91,7 +91,7 @@ class Chain:
 
 
 def _posterior(
-    network: Network, codes: Codes, kinds: Rows, weights: Floats, chain: Chain
+    network: Network, codes: Codes, kinds: Rows, weights: Floats, chain: HiddenChain
 ) -> Floats:
     """`codes` are the distinct rows in every combination, and `kinds` says which each row is."""
     compiled, size = CompiledNetwork(network), chain.before.max() + 1

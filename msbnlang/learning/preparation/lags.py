@@ -13,7 +13,7 @@ from msbnlang.learning.preparation.copies import Flags
 from msbnlang.learning.preparation.evidence import MOST_STATES
 from msbnlang.learning.preparation.hidden import with_hidden_states
 from msbnlang.learning.preparation.register import fixed_variables, unrelated_in_register
-from msbnlang.learning.preparation.screening import Screen
+from msbnlang.learning.preparation.screening import LagScreen
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.learning import ArcAccount
@@ -66,7 +66,7 @@ def with_lags(problem: Problem, series: Series) -> Problem:
         table = problem.table
         # A resample's repeated rows would flatter every lag, so it is screened as the records are.
         table = replace(table, weights=None) if table.resampled else table
-        screen = Screen(table, series, _allowed(problem, timeline.carried), plain, failures)
+        screen = LagScreen(table, series, _allowed(problem, timeline.carried), plain, failures)
         lagged += screen.arcs
         if screen.arcs:
             problem = _at_best_lags(problem, screen)
@@ -170,7 +170,7 @@ def _allowed(problem: Problem, carried: Collection[str]) -> Flags:
     return allowed
 
 
-def _at_best_lags(problem: Problem, screen: Screen) -> Problem:
+def _at_best_lags(problem: Problem, screen: LagScreen) -> Problem:
     """Each link that is believed or required without a lag, at the one that the records choose."""
 
     def placed(parent: str, child: str) -> Arc:

@@ -36,7 +36,7 @@ _OWN, _VOUCHED, _OF_FAILURE, _OTHER = range(4)
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class LagScreen:
     """Arrays over links are indexed [child, lag, parent], by the table's columns."""
 
     table: Table
