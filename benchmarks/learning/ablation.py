@@ -105,6 +105,7 @@ MOVES: dict[str, tuple[str, Any]] = {
     "FINE_TOLERANCE": ("tables", 5e-5),
     "MANY_CELLS": ("tables", 1),
     "SAMPLED_STEPS": ("tables", 2),
+    "SAMPLED_STEPS_AFTER_SEARCH": ("holes", 16),
     "MOST_WORK": ("tables", 5e6),
     "MOST_WORK_AFTER_SEARCH": ("holes", 2e8),
     "MOST_WORK_IF_UNSEEN": ("hidden", 0),

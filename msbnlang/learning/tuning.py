@@ -51,7 +51,7 @@ ANNEALED_PARENTS = 3
 """In the first stage. With 6, it takes a third longer and is no better."""
 PRUNING_EXPONENT = 2
 """Likewise for the last stage. Without it, unrelated variables get four false arcs a run."""
-ANNEALED_RESTARTS = 3
+ANNEALED_RESTARTS = 2
 """In the last stage, where the completed rows favour no sparse graph. With none, KL is 4% more."""
 
 # Tables
@@ -67,8 +67,8 @@ Gibbs sampling also mixes badly through gates and hidden variables.
 """
 MOST_WORK_AFTER_SEARCH = 5e6
 """With `fit`'s, `learn` takes 30% longer for 2% of KL."""
-SAMPLED_STEPS = 16
-"""Of EM by Gibbs sampling. With 6, the tables are visibly off the exact ones."""
+SAMPLED_STEPS, SAMPLED_STEPS_AFTER_SEARCH = 16, 6
+"""Of EM by Gibbs sampling. From scratch, 6 leave the tables off; after a search, 16 only cost."""
 RANDOM_STARTS, TRIAL_STEPS = 6, 20
 """For a hidden variable. With trials of 2 steps, KL is 6% higher; with one start, about 1%."""
 POOL_STRENGTH = 2.0

@@ -51,7 +51,8 @@ def fitted_counts(
         most_work = tuning.MOST_WORK_IF_UNSEEN
     expectation = Expectation(layout, data.rows, most_work, random)
     affordable = affordable_steps(data, expectation)
-    most_steps = affordable if expectation.exact else tuning.SAMPLED_STEPS
+    sampled_steps = tuning.SAMPLED_STEPS_AFTER_SEARCH if after_search else tuning.SAMPLED_STEPS
+    most_steps = affordable if expectation.exact else sampled_steps
     counts = count_seen(layout, data.rows) if start is None else start
     if latent.any():
         # EM crosses long plateaus here.
