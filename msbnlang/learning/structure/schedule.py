@@ -15,7 +15,8 @@ class Stage(NamedTuple):
     power: float = 1.0
     """The inverse temperature: how many rows each row counts as."""
     most_parents: int | None = None
-    restarts: int = 0
+    restarts: int | None = None
+    """None for hill climbing alone, which is enough to overfit."""
 
 
 def needs_pilot(task: Task) -> bool:
@@ -32,7 +33,7 @@ def annealing(task: Task, start: Graph) -> list[Stage]:
         return []
     seen, has_start = task.data.seen_share, (start != NO_PARENT).any()
     if seen > 1 - (tuning.FEW_HOLES_WITH_START if has_start else tuning.FEW_HOLES):
-        return [] if has_start else [Stage("bic")]
+        return [] if has_start else [Stage("bic", restarts=0)]
     # Any more would make arcs of the draws' own noise.
     most = tuning.MOST_POWER * math.sqrt(task.completer.draws)
     power, parents = 1 / max(seen**tuning.ANNEALING_EXPONENT, 1 / most), tuning.ANNEALED_PARENTS

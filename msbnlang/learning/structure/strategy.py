@@ -193,7 +193,7 @@ def _converged(structure: Structure, restarts: int, random: Random) -> Structure
 def _search(
     task: Task,
     related: Flags,
-    restarts: int,
+    restarts: int | None,
     random: Random,
     scorer: Scorer,
     current: Climb,
@@ -203,7 +203,7 @@ def _search(
         return hill_climb(scorer, task.least_graph, ADDITIONS, current)
     starts = (current.graph, *other_starts)
     best = best_of(hill_climb(scorer, graph, known=current) for graph in starts)
-    if task.settings.search == "hill":
+    if task.settings.search == "hill" or restarts is None:
         return best
     return order_search(scorer, best, related, restarts, random, schedule.restart_effort(task))
 
