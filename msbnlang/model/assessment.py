@@ -118,6 +118,11 @@ class Scenario:
     unusual: tuple[str, ...] = ()
     """The variables that are not in their commonest state."""
 
+    @property
+    def is_telling(self) -> bool:
+        """Among many variables, even the likeliest combination hardly ever happens."""
+        return self.probability >= 1e-3
+
 
 @dataclass(frozen=True)
 class Inspection:

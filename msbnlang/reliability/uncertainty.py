@@ -105,7 +105,7 @@ def _with_spread(
     return replace(
         driver,
         intervals={
-            name: interval(getattr(driver, name), (getattr(each, name) for each in again), bounds)
+            name: _spread(getattr(driver, name), [getattr(each, name) for each in again], bounds)
             for name, bounds in _BOUNDS.items()
         },
         rank_interval=(round(best), round(worst)),
@@ -113,11 +113,17 @@ def _with_spread(
     )
 
 
+def _spread(estimate: float, values: Sequence[float], bounds: Interval) -> Interval:
+    """A few replicates give a wide interval, but no sign of an effect that none of them shows."""
+    least, most = bounds
+    return interval(estimate, values, (max(least, min(0, estimate, *values)), most))
+
+
 def _fix_spread(fix: Fix, replicates: Sequence[Effects]) -> Fix:
     again = [found for each in replicates if (found := each.fix(fix.variable, fix.state))]
     reductions = [each.reduction for each in again]
     return (
-        replace(fix, interval=interval(fix.reduction, reductions, _BOUNDS["fussell_vesely"]))
+        replace(fix, interval=_spread(fix.reduction, reductions, _BOUNDS["fussell_vesely"]))
         if again
         else fix
     )

@@ -24,7 +24,7 @@ def summary(result: Assessment) -> Iterator[str]:
         evidence = f"{driver.evidence:<9}  " * judged
         share = percent(driver.fussell_vesely, digits)
         yield f"  {driver.label:<{width}}  {share:>5}  {evidence}{_doubt(driver)}".rstrip()
-    if scenario := result.explanation:
+    if (scenario := result.explanation) and scenario.is_telling:
         unusual = assignments({name: scenario.states[name] for name in scenario.unusual})
         story = unusual or "with everything in the model as usual"
         share = percent(scenario.probability, digits)

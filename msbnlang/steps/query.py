@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from msbnlang import limits
 from msbnlang.diagnostics import counted, refuse
 from msbnlang.model.answer import Answer, Evidence, Intervention
+from msbnlang.model.chances import percent
 from msbnlang.model.network import Network
 from msbnlang.model.table import Table
 from msbnlang.settings.evidence import CasesReference, EvidenceMap, InterventionMap
@@ -56,10 +57,11 @@ def _results(answer: Answer) -> Iterator[str]:
         yield f"and {counted(len(names) - _LINES, 'more variable')}"
     if answer.joint:
         states, probability = max(answer.joint.entries(), key=lambda entry: entry[1])
-        yield f"likeliest in the joint distribution ({probability:.4g}): {_findings(states)}"
+        yield f"likeliest in the joint distribution ({percent(probability, 4)}): {_findings(states)}"
     if answer.explanation:
         states = {v: s for v, s in answer.explanation.states.items() if answer.given.get(v) != s}
-        yield f"likeliest explanation ({answer.explanation.probability:.4g}): {_findings(states)}"
+        chance = percent(answer.explanation.probability, 4)
+        yield f"likeliest explanation ({chance}): {_findings(states)}"
     if answer.given:
         yield f"log evidence {answer.log_evidence:.6g}"
     if sampling := answer.sampling:
@@ -70,7 +72,8 @@ def _distribution(answer: Answer, name: str) -> str:
     marginal, errors = answer.marginals[name], answer.standard_errors
     likeliest = sorted(marginal, key=marginal.__getitem__, reverse=True)[:_STATES]
     parts = [
-        f"{state} {probability:.6g}" + (f" ± {errors[name][state]:.2g}" if errors else "")
+        f"{state} {percent(probability, 6)}"
+        + (f" ± {percent(errors[name][state])}" if errors else "")
         for state, probability in marginal.items()
         if state in likeliest
     ]
