@@ -57,7 +57,8 @@ def _results(answer: Answer) -> Iterator[str]:
         yield f"and {counted(len(names) - _LINES, 'more variable')}"
     if answer.joint:
         states, probability = max(answer.joint.entries(), key=lambda entry: entry[1])
-        yield f"likeliest in the joint distribution ({percent(probability, 4)}): {_findings(states)}"
+        chance = percent(probability, 4)
+        yield f"likeliest in the joint distribution ({chance}): {_findings(states)}"
     if answer.explanation:
         states = {v: s for v, s in answer.explanation.states.items() if answer.given.get(v) != s}
         chance = percent(answer.explanation.probability, 4)
