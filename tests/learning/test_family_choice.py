@@ -12,6 +12,8 @@ from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.parameters.smoothing import table_prior
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import graph_of
+from msbnlang.learning.problem.search_space import search_space
+from msbnlang.learning.problem.settings import Settings
 from msbnlang.learning.problem.start import written_network
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model import network as model
@@ -91,9 +93,17 @@ def test_a_reversal_that_costs_the_rest_of_the_network_is_not_made(monkeypatch):
         return noisy_or(replace(regression, parents=offered, required=offered))
 
     monkeypatch.setattr(families, "_kinds", lambda: (grasping,))
-    rows = {"000": 400, "010": 20, "001": 20, "011": 360, "100": 10, "101": 100, "110": 100}
-    log = records(["Alarm", "Test", "Trip"], rows)
-    assert learn(log, failure={"Trip": "yes"}).nodes["Trip"].gate is None
+    _, log = faults(3)
+    relief = ~log.codes[:, -1].astype(bool) ^ (np.random.default_rng(1).random(len(log)) < 0.05)
+    log = Table({**log.variables, "Fine": flag("Fine")}, np.column_stack([log.codes, relief]))
+    assert learn(log, failure={"Trip": "yes"}).parents["Fine"] == ("Trip",)
+
+
+def test_a_symptom_may_cause_only_other_symptoms():
+    log = faults(3)[1]
+    problem = Problem(log, log.variables, symptoms={"Trip": ("F00", "F01")})
+    space = search_space(problem, Domain(written_network(problem)), Settings(None, 0))
+    assert space.allowed[:, 0].tolist() == [False, True, False, False]
 
 
 def test_a_chosen_family_is_held_in_em():
