@@ -12,13 +12,13 @@ from msbnlang import limits
 from msbnlang.diagnostics import InputError, counted, recording_warnings
 from msbnlang.forecasting.chain import Chain, Question
 from msbnlang.forecasting.fleet import Fleet, fleet_of
-from msbnlang.forecasting.outlook import Run, run
+from msbnlang.forecasting.outlook import ChainRun, run
 from msbnlang.forecasting.projection import Outlook
 from msbnlang.forecasting.reasons import reasons_of
 from msbnlang.inference.numbered import Floats
 from msbnlang.model.answer import Finding
 from msbnlang.model.chances import percent
-from msbnlang.model.forecast import AssetRisk, Forecast, Point
+from msbnlang.model.forecast import AssetRisk, Forecast, ForecastPoint
 from msbnlang.model.gates import on_state
 from msbnlang.model.intervals import CHANCE, Interval, intervals
 from msbnlang.model.matching import plain_number
@@ -61,7 +61,7 @@ def forecast_failure(
         _intervals(estimate, [each[at] for each in again]) for at, estimate in enumerate(outlook)
     )
     curve = map(
-        Point,
+        ForecastPoint,
         range(1, steps + 1),
         outlook.probability.tolist(),
         outlook.ever.tolist(),
@@ -194,7 +194,7 @@ def _past_record(chain: Chain, given: Mapping[str, str]) -> tuple[int | None, li
     ]
 
 
-def _notes(chain: Chain, first: Run, error: float | None) -> Iterator[str]:
+def _notes(chain: Chain, first: ChainRun, error: float | None) -> Iterator[str]:
     timeline = chain.timeline
     if timeline.age in chain.known and timeline.age not in chain.inputs:
         yield f"`{timeline.age}` plays no part: the network shows no effect of it on the failure"

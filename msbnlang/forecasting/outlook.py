@@ -22,7 +22,7 @@ _LEAST_EACH = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ChainRun:
     outlook: Outlook
     cases: Cases
     belief: Floats | None
@@ -34,13 +34,13 @@ class Run:
     """How many futures of each case were simulated."""
 
 
-def run(chain: Chain, seed: Sequence[int]) -> Run:
+def run(chain: Chain, seed: Sequence[int]) -> ChainRun:
     random = np.random.default_rng(seed)
     cases = cases_of(chain, random)
     if not is_narrow(chain, cases):
         size = chain.question.steps * len(chain.network.nodes)
         each = max(min(_PARTICLES, _MOST_DRAWS // size) // len(cases), _LEAST_EACH)
-        return Run(_simulated(chain, cases, each, random), cases, None, True, draws=each)
+        return ChainRun(_simulated(chain, cases, each, random), cases, None, True, draws=each)
     is_sample, passed_over = cases.is_sample, 0
     if not chain.copies:
         belief = np.ones((len(cases), 1))
@@ -54,7 +54,7 @@ def run(chain: Chain, seed: Sequence[int]) -> Run:
             is_sample |= not past.is_narrow
             belief[doubtful] = past.exactly() if past.is_narrow else _histograms(past, random)
             passed_over = past.passed_over
-    return Run(Projection(chain, cases).outlook(belief), cases, belief, is_sample, passed_over)
+    return ChainRun(Projection(chain, cases).outlook(belief), cases, belief, is_sample, passed_over)
 
 
 def _histograms(past: Filter, random: np.random.Generator) -> Floats:

@@ -17,7 +17,7 @@ from msbnlang.diagnostics import InputError
 from msbnlang.forecasting.cases import Cases, recorded
 from msbnlang.forecasting.chain import Chain
 from msbnlang.forecasting.filtering import starting
-from msbnlang.forecasting.outlook import Run
+from msbnlang.forecasting.outlook import ChainRun
 from msbnlang.forecasting.projection import Projection
 from msbnlang.inference.numbered import Floats
 from msbnlang.model.chances import percent
@@ -40,7 +40,7 @@ class _Comparison(NamedTuple):
     """The twin, as it reads after "the risk"."""
 
 
-def reasons_of(chain: Chain, run: Run) -> list[tuple[str, ...]]:
+def reasons_of(chain: Chain, run: ChainRun) -> list[tuple[str, ...]]:
     """For each asset, the strongest first."""
     comparisons = []
     if run.belief is not None:
@@ -74,7 +74,7 @@ def _twins(chain: Chain, projection: Projection, belief: Floats) -> Floats:
         return np.full(len(chain.fleet), np.nan)
 
 
-def _of_inputs(chain: Chain, run: Run, belief: Floats) -> Iterator[_Comparison]:
+def _of_inputs(chain: Chain, run: ChainRun, belief: Floats) -> Iterator[_Comparison]:
     codes, numbers = recorded(chain)
     for name in (name for name in run.cases.values if name in chain.known):
         variable, own = chain.variable(name), numbers.get(name, codes[name] * 1.0)

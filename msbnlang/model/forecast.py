@@ -13,7 +13,7 @@ from msbnlang.model.intervals import Interval
 _LISTED = 3
 
 
-class Point(NamedTuple):
+class ForecastPoint(NamedTuple):
     """For a fleet, the mean over its assets."""
 
     step: int
@@ -44,7 +44,7 @@ class Forecast:
     do: Mapping[str, Any]
     every: str | None
     """The length of a step, if it is known."""
-    curve: tuple[Point, ...] = field(repr=False)
+    curve: tuple[ForecastPoint, ...] = field(repr=False)
     expected_failures: float
     """Over all steps and assets. An asset's step counts once, however often it fails in it."""
     expected_interval: Interval | None

@@ -24,8 +24,8 @@ def in_words(variable: Variable, state: str) -> str:
         return f"{_uncapitalised(subject) or variable.plain_name} {limits}"
     if not description:
         return f"{variable.plain_name} = {state}"
-    if len(variable.states) == 2 and state == on_state(variable):
-        return _uncapitalised(description)
+    if len(variable.states) == 2 and (on := on_state(variable)):
+        return "the absence of " * (state != on) + _uncapitalised(description)
     return f"{_uncapitalised(description)} ({variable.plain_name} = {state})"
 
 

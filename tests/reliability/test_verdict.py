@@ -198,3 +198,11 @@ def test_intervals_of_a_measurement_survive_other_cuts(write):
 )
 def test_states_in_words(description, cuts, state, words):
     assert in_words(Variable("X", ("a", "b", "c"), cuts, description), state) == words
+
+
+def test_a_flag_that_is_off_does_not_read_as_on():
+    flag = Variable("Found", ("no", "yes"), description="Wear found")
+    assert [in_words(flag, state) for state in flag.states] == [
+        "the absence of wear found",
+        "wear found",
+    ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msbnlang.formats.results import View
 from msbnlang.model.chances import percent
-from msbnlang.model.forecast import Forecast, Point
+from msbnlang.model.forecast import Forecast, ForecastPoint
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +29,7 @@ def figure(result: Forecast) -> Figure:
         )
     )
     points = milestones(result, _MOST_POINTS)
-    origin = Point(0, 0.0, 0.0, None, points[0].interval and (0.0, 0.0))
+    origin = ForecastPoint(0, 0.0, 0.0, None, points[0].interval and (0.0, 0.0))
     _draw(upper, [origin, *points], "ever", "interval", result)
     _draw(lower, points, "probability", "probability_interval", result)
     whose = ", mean over the assets" * result.is_fleet
@@ -44,7 +44,7 @@ def figure(result: Forecast) -> Figure:
     return drawing
 
 
-def milestones(result: Forecast, most: int) -> list[Point]:
+def milestones(result: Forecast, most: int) -> list[ForecastPoint]:
     """Round steps, with the first and the last."""
     curve = result.curve
     strides = (digit * 10**power for power in count() for digit in (1, 2, 5))
@@ -52,7 +52,9 @@ def milestones(result: Forecast, most: int) -> list[Point]:
     return list(dict.fromkeys([curve[0], *curve[stride - 1 :: stride], curve[-1]]))
 
 
-def _draw(axes: Axes, points: list[Point], value: str, interval: str, result: Forecast) -> None:
+def _draw(
+    axes: Axes, points: list[ForecastPoint], value: str, interval: str, result: Forecast
+) -> None:
     steps, marker = [point.step for point in points], "o" * (len(points) <= _MOST_MARKERS)
     axes.plot(steps, [getattr(p, value) for p in points], color=_COLOUR, marker=marker, ms=3)
     if result.replicates:

@@ -20,7 +20,7 @@ from msbnlang.learning.families.additive.posterior import Logistic
 from msbnlang.learning.families.additive.response import Response
 from msbnlang.learning.families.additive.rivals import challenge, evidence_of
 from msbnlang.learning.families.additive.screening import totals
-from msbnlang.learning.families.additive.selection import Model, Selection
+from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
 _MOST_RECORDS = 1e11
 """Past this, the prior is lost in the rounding of the curvature."""
@@ -51,7 +51,7 @@ def estimate(regression: Regression) -> Estimate | None:
     if sample is not regression:
         whole = Selection(Response(regression, selection.response.onset), candidates)
 
-    def on_all_rows(model: Model) -> Model:
+    def on_all_rows(model: FittedModel) -> FittedModel:
         return whole.fit(model.link, model.terms, model)
 
     table = regression.score_to_beat - candidates.table_surcharge

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from msbnlang.learning.families.additive.screening import totals
-from msbnlang.learning.families.additive.selection import Model, Selection
+from msbnlang.learning.families.additive.selection import FittedModel, Selection
 from msbnlang.learning.families.additive.terms import Term
 from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table
@@ -35,7 +35,9 @@ def _is_carried(selection: Selection, copies: Collection[int]) -> bool:
     return any(timeline and regression.variables[at].name in timeline.carried for at in copies)
 
 
-def means_by_context(selection: Selection, best: Model, copies: Collection[int]) -> Iterator[Term]:
+def means_by_context(
+    selection: Selection, best: FittedModel, copies: Collection[int]
+) -> Iterator[Term]:
     """The cause's mean in each state of a context, as a trait of that context (Mundlak, 1978).
 
     One reading that follows the context is cheaper than an effect for each of its states, and
@@ -62,7 +64,9 @@ def means_by_context(selection: Selection, best: Model, copies: Collection[int])
             yield Term((at,), ("means", *copies), basis)
 
 
-def evidence_within_assets(selection: Selection, model: Model, copies: Collection[int]) -> float:
+def evidence_within_assets(
+    selection: Selection, model: FittedModel, copies: Collection[int]
+) -> float:
     """Where assets are too many: the log odds for a cause's fitted effect, each asset on its own.
 
     It is Mantel and Haenszel's comparison. Infinite if it does not apply.

@@ -9,7 +9,7 @@ import numpy as np
 
 from msbnlang.learning.families.additive.fleets import evidence_within_assets, means_by_context
 from msbnlang.learning.families.additive.posterior import Logistic
-from msbnlang.learning.families.additive.selection import Model, Selection
+from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
 _MOST_ROUNDS = 3
 _SUSPECTS = 3
@@ -60,7 +60,7 @@ def evidence_of(selection: Selection, table_score: float) -> dict[int, float]:
 
 def _evidence(selection: Selection, copies: Collection[int], table_score: float) -> float:
     regression = selection.response.regression
-    sides: dict[bool, list[Model]] = {True: [], False: []}
+    sides: dict[bool, list[FittedModel]] = {True: [], False: []}
     for model in selection.models.values():
         sides[any(parent in copies for parent in model.parents)].append(model)
     if not all(sides.values()):
@@ -88,7 +88,7 @@ def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[in
     return [[at for at in causes if variables[at].plain_name == name] for name in names]
 
 
-def _search_instead_of(selection: Selection, best: Model, context: int) -> None:
+def _search_instead_of(selection: Selection, best: FittedModel, context: int) -> None:
     """What hardly varies within a context, as age does within an asset, is hidden behind it."""
     if selection.response.regression.failure is not None:
         rival = selection.climb(selection.fit(Logistic, best.without([context]), best), [context])
@@ -96,7 +96,7 @@ def _search_instead_of(selection: Selection, best: Model, context: int) -> None:
             selection.climb(rival)
 
 
-def _search_without(selection: Selection, best: Model, copies: Collection[int]) -> None:
+def _search_without(selection: Selection, best: FittedModel, copies: Collection[int]) -> None:
     rest = best.without(copies)
     rival = selection.climb(selection.fit(best.link, rest, best), copies)
     if best.link is not Logistic and (logistic := selection.best_logistic()):

@@ -23,7 +23,7 @@ _NOISY_OR_COST = math.log(2)
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class FittedModel:
     posterior: Posterior
     score: float
     """The log marginal likelihood and the log prior, the experts' votes included."""
@@ -47,16 +47,16 @@ class Model:
 class Selection:
     def __init__(self, response: Response, candidates: Candidates) -> None:
         self.response, self.candidates = response, candidates
-        self.models: dict[tuple[Link, frozenset[Term]], Model] = {}
-        self._sums: dict[Model, Floats] = {}
-        self._residuals: dict[Model, tuple[Floats, Floats]] = {}
+        self.models: dict[tuple[Link, frozenset[Term]], FittedModel] = {}
+        self._sums: dict[FittedModel, Floats] = {}
+        self._residuals: dict[FittedModel, tuple[Floats, Floats]] = {}
 
     @property
-    def best(self) -> Model:
+    def best(self) -> FittedModel:
         legal = (model for model in self.models.values() if self.is_legal(model.terms))
         return max(legal, key=lambda model: model.score)
 
-    def best_logistic(self, having: int | None = None) -> Model | None:
+    def best_logistic(self, having: int | None = None) -> FittedModel | None:
         models = (model for model in self.models.values() if model.link is Logistic)
         chosen = (model for model in models if having is None or having in model.parents)
         return max(chosen, key=lambda model: model.score, default=None)
@@ -66,17 +66,21 @@ class Selection:
         parents = parents_of(terms)
         return needed <= set(parents) and self.candidates.are_legal(parents)
 
-    def fit(self, link: Link, terms: Sequence[Term], near: Model | None = None) -> Model:
+    def fit(
+        self, link: Link, terms: Sequence[Term], near: FittedModel | None = None
+    ) -> FittedModel:
         if (key := (link, frozenset(terms))) not in self.models:
             regression = self.response.regression
             found = self.response.fit(link, terms, near.posterior if near else None)
             score = found.log_marginal + self.candidates.log_prior(terms)
             score += float(regression.votes[parents_of(terms)].sum())
             score -= regression.cost_per_parameter * found.parameters
-            self.models[key] = Model(found, score - _NOISY_OR_COST * (link is NoisyOr))
+            self.models[key] = FittedModel(found, score - _NOISY_OR_COST * (link is NoisyOr))
         return self.models[key]
 
-    def climb(self, model: Model, barred: Collection[int] = (), pairs: bool = False) -> Model:
+    def climb(
+        self, model: FittedModel, barred: Collection[int] = (), pairs: bool = False
+    ) -> FittedModel:
         """Take the first change that gains, until none does."""
         while True:
             for group in self._changes(model, barred, pairs):
@@ -88,7 +92,7 @@ class Selection:
                 return model
             model = better
 
-    def adjusted(self, model: Model) -> Model:
+    def adjusted(self, model: FittedModel) -> FittedModel:
         """With as much of the context as gains."""
         for term in self._context(model):
             if self.candidates.are_legal(parents_of(terms := [*model.terms, term])):
@@ -97,7 +101,7 @@ class Selection:
                     return self.adjusted(better)
         return model
 
-    def as_noisy_or(self, model: Model) -> Model | None:
+    def as_noisy_or(self, model: FittedModel) -> FittedModel | None:
         """The nearest noisy-OR: each parent's input is the mask where its effect is highest."""
         variables, terms = self.candidates.variables, []
         if self.response.onset is not None or len(self.response.variable.states) > 2:
@@ -113,7 +117,7 @@ class Selection:
             terms.append(self.candidates.switch(parent, masks[_contrasts(masks, effects).argmax()]))
         return self.fit(NoisyOr, list(dict.fromkeys(terms))) if terms else None
 
-    def prospects(self, model: Model) -> tuple[Floats, Floats]:
+    def prospects(self, model: FittedModel) -> tuple[Floats, Floats]:
         """The rough gain of each mask, and of each candidate in `others`, with no prior."""
         screen, sums = self.candidates.screen, self.sums(model)
         of_masks = rough_gain(*screen.by_mask(sums))
@@ -123,18 +127,18 @@ class Selection:
         alone = np.maximum.reduceat(of_masks, screen.mask_starts[:-1])
         return of_masks, np.where(many, np.maximum(alone, together) - 1, alone)
 
-    def sums(self, model: Model) -> Floats:
+    def sums(self, model: FittedModel) -> Floats:
         if model not in self._sums:
             self._sums[model] = self.candidates.screen.by_state(*self.residuals(model))
         return self._sums[model]
 
-    def residuals(self, model: Model) -> tuple[Floats, Floats]:
+    def residuals(self, model: FittedModel) -> tuple[Floats, Floats]:
         """Only the last are kept, as they are as long as the records."""
         if model not in self._residuals:
             self._residuals = {model: self.response.residuals(model.posterior)}
         return self._residuals[model]
 
-    def shapes(self, model: Model, parent: int) -> list[Term]:
+    def shapes(self, model: FittedModel, parent: int) -> list[Term]:
         """The terms to try for a parent that the model lacks."""
         candidates, screen = self.candidates, self.candidates.screen
         place = candidates.others.index(parent)
@@ -147,7 +151,7 @@ class Selection:
         return [candidates.switch(parent, mask), *candidates.blocks(parent)]
 
     def _changes(
-        self, model: Model, barred: Collection[int], pairs: bool
+        self, model: FittedModel, barred: Collection[int], pairs: bool
     ) -> Iterator[list[Sequence[Term]]]:
         """Groups of rival models. The work for a group is done only if all before it fail."""
 
@@ -171,7 +175,7 @@ class Selection:
                 alone = [other for other in model.terms if not {*other.parents} <= {*term.parents}]
                 yield legal([[*model.terms, term], [*alone, term]])
 
-    def _doubtful(self, model: Model, barred: Collection[int]) -> list[Term]:
+    def _doubtful(self, model: FittedModel, barred: Collection[int]) -> list[Term]:
         votes, prior = self.response.regression.votes, self.candidates.log_prior
         losses = {}
         for term in model.terms:
@@ -182,7 +186,7 @@ class Selection:
                 losses[term] = worth + prior(model.terms) - prior(rest) + votes[gone].sum()
         return sorted((t for t in losses if losses[t] < _MARGIN), key=losses.__getitem__)
 
-    def _context(self, model: Model, barred: Collection[int] = ()) -> list[Term]:
+    def _context(self, model: FittedModel, barred: Collection[int] = ()) -> list[Term]:
         """Those that the model lacks and that promise a gain, the best first."""
         candidates, response = self.candidates, self.response
         adjusted = {term.parents[0] for term in model.terms if term.shape[0] != "means"}
@@ -192,7 +196,7 @@ class Selection:
         offers.sort(key=lambda offer: -offer[0])
         return [term for gain, term in offers if gain > candidates.costs[term.parents] - _MARGIN]
 
-    def _entry_costs(self, model: Model, barred: Collection[int]) -> Floats:
+    def _entry_costs(self, model: FittedModel, barred: Collection[int]) -> Floats:
         """What each variable must gain to become a parent."""
         candidates, parents = self.candidates, model.parents
         chosen = len(candidates.causes.intersection(parents))
@@ -203,7 +207,7 @@ class Selection:
         costs[list(barred)] = np.inf
         return costs
 
-    def _promising(self, model: Model, barred: Collection[int]) -> list[int]:
+    def _promising(self, model: FittedModel, barred: Collection[int]) -> list[int]:
         others = self.candidates.screen.candidates
         costs = self._entry_costs(model, barred)
         costs[[term.parents[0] for term in model.terms if len(term.parents) == 1]] = np.inf
@@ -211,7 +215,7 @@ class Selection:
         order = np.argsort(-gains, kind="stable")[:_TRIED_AT_ONCE]
         return list(others[order[gains[order] > -_MARGIN]].tolist())
 
-    def _other_shapes(self, model: Model, term: Term) -> list[Term]:
+    def _other_shapes(self, model: FittedModel, term: Term) -> list[Term]:
         """Those that might serve a parent of many states better."""
         candidates, (parent, *paired) = self.candidates, term.parents
         if paired or parent not in candidates.others or candidates.states(parent) < 3:
@@ -226,7 +230,7 @@ class Selection:
         others = (other for other in (switch, *candidates.blocks(parent)) if other != term)
         return [other for other in others if fitted.worth_as(term, other) - other.cost > needed]
 
-    def _pairs(self, model: Model, barred: Collection[int]) -> Iterator[Term]:
+    def _pairs(self, model: FittedModel, barred: Collection[int]) -> Iterator[Term]:
         candidates = self.candidates
         costs = self._entry_costs(model, barred)
         costs[list(candidates.own_past)] = np.inf
