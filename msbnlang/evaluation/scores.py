@@ -41,7 +41,7 @@ def scores_of(name: str, description: str, chances: Floats, base: Floats, held: 
     mse, mse_sd, loss, loss_sd, right, right_sd = interleaved(means, by_fold / totals[:, None])
     risks = chances[:, held.failure]
     if chances is base:
-        # It differs from fold to fold, which is no ranking.
+        # The base rate differs from fold to fold, which must not count as a ranking.
         risks = np.full_like(risks, np.average(risks, weights=held.weights))
     levels, rows, failures = _by_risk(risks, held)
     caught, base_losses = _caught(rows, failures), _losses(base, held.outcomes)[1]

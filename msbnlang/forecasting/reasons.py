@@ -84,7 +84,7 @@ def _of_inputs(chain: Chain, run: ChainRun, belief: Floats) -> Iterator[_Compari
             continue
         risks = np.bincount(states, run.outlook.by_asset[known]) / np.bincount(states).clip(1)
         state = states[np.lexsort((states, risks[states]))[int(_REFERENCE_QUANTILE * len(known))]]
-        # An age in years is told in whole ones.
+        # Ages and counts are shown as whole numbers, once any reaches 10.
         shown = np.floor(own) if name in numbers and np.nanmax(own) >= 10 else own.round(1)
         usual = np.quantile(shown[known][states == state], 0.5, method="higher")
         column = np.full(len(run.cases), usual, run.cases.values[name].dtype)
@@ -117,7 +117,7 @@ def _of_past(chain: Chain, cases: Cases, belief: Floats) -> Iterator[_Comparison
         others = tuple(at for at in range(1, len(shape)) if at not in own)
         mixed = belief.sum(axis=own, keepdims=True) * start.sum(axis=others, keepdims=True)
         twins = _twins(chain, projection, mixed.reshape(len(cases), -1))
-        # What is told is the lag and state that the past has made likelier by most.
+        # The reason names the lag and state whose chance the past has raised most.
         now, usual = (
             np.hstack([_marginal(cases, joint, at) for at in own]) for joint in (belief, start)
         )

@@ -1,7 +1,7 @@
 """What the records show about one variable's causes. Field names are the JSON keys.
 
 Evidence is the natural log of the odds of the best model with a cause against the best without it,
-after paying for every candidate, cut and lag that was tried. The experts have no part in it.
+corrected for every candidate, cut and lag that was tried. The experts have no part in it.
 """
 
 from __future__ import annotations

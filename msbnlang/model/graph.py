@@ -1,7 +1,7 @@
 """Walks over a graph given as each node's parents. None of them recurses.
 
-These and `components` stand in for networkx on the paths of `check` and `query`, where its import
-and building its graphs would take longer than the work. Everything else uses networkx.
+These and `components` stand in for networkx, whose import and building of graphs would take longer
+than a small `check` or `query`. networkx serves for the harder algorithms.
 """
 
 from __future__ import annotations

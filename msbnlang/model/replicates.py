@@ -1,4 +1,4 @@
-"""Other networks that the same records could have given: the source of every interval.
+"""Other networks that the same records could have given, from which intervals are drawn.
 
 Each replicate is learned from a resample, and then has its tables drawn from their posterior: a
 bagged posterior (Huggins and Miller, "Robust inference and model criticism using bagged
@@ -55,7 +55,7 @@ def replicates_of(network: Network, count: int | None, seed: int) -> list[Networ
 
 
 def _affordable(network: Network) -> int:
-    """By size and not by the clock, so that the result is the same on every machine."""
+    """By size and not by the clock, so that a slower machine draws as many."""
     data = network.recipe.data if network.recipe else None
     variables = data.variables.values() if data else ()
     cells = len(data or ()) * sum(_CELLS_IN_A_READING if v.measured else 1 for v in variables)

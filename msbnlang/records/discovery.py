@@ -128,5 +128,5 @@ def _numbers_rows(header: str, values: Collection[str], filled: int, rows: int) 
     numbers = np.sort([float(value) for value in values if value.isdecimal()])
     if not unique or len(numbers) < 10:
         return False
-    # Measurements that lay this close together would have met ten times over.
+    # Measurements that lay this close together would often coincide.
     return bool(np.ptp(numbers) < 2 * rows or len(numbers) > 30 * np.median(np.diff(numbers)))

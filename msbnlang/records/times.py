@@ -29,7 +29,7 @@ _NUMBERED_DATES = (
     (1e8, 5e9, 0, 1),
     (1e11, 5e12, 0, 1e-3),
 )
-"""Years, a spreadsheet's days, and Unix times: their range, their 1970, and their seconds."""
+"""Years, a spreadsheet's days, and Unix times: range, value in 1970, and unit in seconds."""
 
 # A month that was named stands as `m3`, since `%b` would follow the process's locale.
 _ORDERS = {

@@ -1,4 +1,4 @@
-"""What each cause of a failure rests on: the records, somebody's word, or a mere leaning."""
+"""What each cause of a failure rests on: the records, somebody's word, or weak evidence."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def _arcs(network: Network) -> Iterator[tuple[Arc, Grounds]]:
 
 
 def _log_odds(account: ArcAccount, candidates: int) -> float:
-    """Where the learner weighed no evidence, its score's gain pays for the candidates."""
+    """Where the learner weighed no evidence, its score's gain, less the log of the candidates."""
     if account.evidence is None:
         return account.data_score - math.log(candidates)
     return account.evidence
@@ -102,7 +102,7 @@ def with_evidence(result: Assessment, network: Network) -> Assessment:
 
 
 def _stated_causes(result: Assessment, network: Network) -> set[str]:
-    """To learn for a failure says that its neighbours come before it, unless they cannot all."""
+    """Naming a failure to `learn` implies that its neighbours are causes, if they all can be."""
     possible = result.open_directions.possible_drivers if result.open_directions else ()
     rivals = (network.parents[driver.variable] for driver in possible)
     if not findings_on(network, result.failure) or any(result.failure.keys() & r for r in rivals):
@@ -118,7 +118,7 @@ def _e_value(driver: Driver) -> float | None:
 
 
 def suspects(result: Assessment, network: Network) -> list[Driver]:
-    """The leanings that fell short of an arc, each with the effect that it would have if real."""
+    """The candidates too weak for an arc, each with the effect that it would have if real."""
     findings, found = findings_on(network, result.failure), dict[str, Driver]()
     listed = {*causes(network, result.failure), *result.given}
     for effect in findings.suspects if findings else ():

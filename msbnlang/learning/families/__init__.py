@@ -49,7 +49,7 @@ class Regression:
     failure: int | None = None
     """The child's state that the model is for, if it is part of the failure."""
     cost_per_parameter: float = 0.0
-    """To be taken from the score. In a resample, repeated rows flatter every parameter."""
+    """To be taken from the score. A resample's repeated rows bias it toward more parameters."""
 
     def total_score(self, estimate: Estimate) -> float:
         parents = [at for at, one in enumerate(self.variables) if one.name in estimate.node.parents]

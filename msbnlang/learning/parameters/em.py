@@ -66,7 +66,7 @@ def fitted_counts(
 
 
 def affordable_steps(data: Observations, expectation: Expectation) -> int:
-    """With a hidden variable of many states, EM would go on for ever, and each step is dear."""
+    """With a hidden variable of many states, EM converges slowly, and each step is costly."""
     if not (data.rows.unseen & ~data.domain.gated).any():
         return _MOST_STEPS
     budget = max(_LEAST_WORK, _WORK_PER_CELL * data.rows.columns.size)
@@ -80,7 +80,7 @@ def converge(
     tolerance: float,
     most_steps: int,
 ) -> Floats:
-    """The expected counts once a step is sure of less than `tolerance` of the objective."""
+    """The expected counts once a step's guaranteed gain is under `tolerance` of the objective."""
     later: deque[Floats] = deque(maxlen=1 if expectation.exact else most_steps // 2)
     for step in progress.track(islice(em_steps(expectation, prior, counts), most_steps), "Fitting"):
         if step.least_gain <= tolerance * abs(step.objective):
@@ -110,7 +110,7 @@ def em_steps(expectation: Expectation, prior: TablePrior, counts: Floats) -> Ite
 
 
 def _extrapolated(last_counts: Floats, last_move: Floats, counts: Floats, move: Floats) -> Floats:
-    """To where the moves would die out, as they are shrinking now (Anderson, 1965)."""
+    """The fixed point that the last two moves suggest: Anderson acceleration (1965) of depth 1."""
     shrinkage = last_move - move
     weighted = shrinkage / (counts + 1)
     reach = (weighted * move).sum() / ((weighted * shrinkage).sum() + 1e-300)

@@ -88,7 +88,7 @@ def _followed(problem: Problem) -> list[Variable]:
     known = table.timeline.carried if table.timeline else ()
     names = [name for name, item in table.variables.items() if not (item.lag or name in known)]
     needed = np.array([_SOME_GAIN if name in problem.failures else _CLEAR_GAIN for name in names])
-    # A resample's repeated rows would flatter every context, so it is screened as the records are.
+    # A resample's weights would bias the screen toward every context, so they are left out.
     weights = np.ones(len(table)) if table.resampled else weights_of(table)
     columns = [aligned(table, {item.name: item}).codes[:, 0] for item in map(_unnamed, offered)]
     followed, at_once = set[str](), max(_CELLS_AT_ONCE // len(table), 1)

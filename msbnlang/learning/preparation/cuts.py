@@ -1,6 +1,6 @@
 """Cuts for `measured` variables: first those that the failure calls for, then their neighbours'.
 
-Each cut has a price, so that noise gets none. For one target at a time, dynamic programming finds
+Each cut is penalised, so that noise gets none. For one target at a time, dynamic programming finds
 the best cuts to add to those already made, much as in Boullé's MODL (Machine Learning 65, 2006).
 """
 
@@ -150,7 +150,7 @@ class _Cutter:
                 name, chosen, counts, surcharge, _MOST_FOR_NEIGHBOURS, _LEAST_SHARE
             )
         if not chosen and linked:
-            # Somebody has said that it matters. A cut chosen by nothing flatters no arc.
+            # Somebody has said that it matters. A cut at the median biases no arc's score.
             chosen = self._quantiles(name, np.array([0.5])).tolist()
         return chosen
 
@@ -273,7 +273,7 @@ class _Cutter:
         alike = self._carried if name in self._carried else (name,)
         best[[other in alike for other in names]] = -np.inf
         nearest = [at for at in np.argsort(-best, kind="stable")[:_MOST_NEIGHBOURS] if best[at] > 0]
-        # Flags come first: one sharp cut serves each, where another reading would take them all.
+        # Discrete neighbours first: each needs one cut, where a reading would use up all of them.
         for at in sorted(nearest, key=lambda at: names[at] in self.places):
             yield names[at], lags[scores[:, at].argmax()]
 

@@ -30,7 +30,7 @@ def fit(counts: Floats, shares: Floats, resampled: bool = False) -> Floats:
     information = np.multiply(totals[..., None], shares * (1 - shares), out=np.empty_like(counts))
     widths = np.log1p(_PRIOR_VARIANCE * information)
     if resampled:
-        # Repeated rows flatter each parameter by 1/2 (Steck and Jaakkola, 2003).
+        # Repeated rows bias the score by 1/2 a parameter (Steck and Jaakkola, 2003).
         widths += np.minimum(information, 1)
     return np.asarray(likelihood - (widths.sum(axis=-1) - widths.max(axis=-1)) / 2)
 

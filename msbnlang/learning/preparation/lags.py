@@ -64,7 +64,7 @@ def with_lags(problem: Problem, series: Series) -> Problem:
         plain = [arc for arc in named if all(end in problem.variables for end in arc)]
         failures = [name for name in sorted(problem.failures) if name in problem.variables]
         table = problem.table
-        # A resample's repeated rows would flatter every lag, so it is screened as the records are.
+        # A resample's weights would bias the screen toward every lag, so they are left out.
         table = replace(table, weights=None) if table.resampled else table
         screen = LagScreen(table, series, _allowed(problem, timeline.carried), plain, failures)
         lagged += screen.arcs

@@ -92,13 +92,13 @@ class LagScreen:
         for sample, own in self._samples(children):
             for child in progress.track(own, "Looking back", len(own)):
                 picked = self._picked(sample, child, gains[child])
-                # A link that shows only beside other causes has had many more looks.
+                # A link that shows only beside other causes has been tested many more times.
                 gains[child] = picked if has_memory else np.maximum(gains[child], picked - _MARGIN)
         return gains
 
     @cached_property
     def _slow_pairs(self) -> Flags:
-        """[child, parent]: links within a step that nobody vouches for, between slow variables."""
+        """[child, parent]: links within a step that nobody stated, between autocorrelated ones."""
         own = self._gains[:, 1].diagonal()
         slow = own > math.log(self._tried(self._kinds[_OWN])) + _MARGIN
         other = (self._kind_of == _OTHER) & (self._kind_of.T != _VOUCHED)
@@ -144,7 +144,7 @@ class LagScreen:
             best = np.maximum(best, gains)
         best[1, child] = max(best[1, child], alone[1, child])
         if not own and allowed[1, child]:
-            # A cause may act by turning the child round, so that neither shows without the other.
+            # A cause may toggle the child, as in an XOR, so that neither shows without the other.
             turned = np.where(allowed, given(((1, child),)), -np.inf)
             pick = divmod(int(turned.argmax()), len(self._names))
             if turned[pick] > max(best[pick], price) + price:

@@ -36,7 +36,7 @@ class Problem:
     candidates: Mapping[str, Collection[str]] | None = None
     """For each variable, the only earlier copies that may be its parents; None for all."""
     unrelated: Collection[tuple[str, str]] = ()
-    """Pairs of slow variables that seem joined within a step only because both are slow."""
+    """Pairs that seem joined only because both are autocorrelated, or repeat an asset's traits."""
     every: str | None = None
     """The step between rows, in words. This and the rest are filled in by preparation."""
     cuts_tried: Mapping[str, int] = field(default_factory=dict)

@@ -111,7 +111,7 @@ class _ArcAccounts:
         )
 
     def _evidence(self, parent: int, child: int) -> float:
-        """A compact family's own figure has paid for all that was tried already."""
+        """A compact family's own figure is already corrected for multiple comparisons."""
         gain, estimate = float(self._gains[child, parent]), self._estimates.get(child)
         if estimate and parent in estimate.evidence:
             return min(gain, estimate.evidence[parent])

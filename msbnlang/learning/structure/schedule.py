@@ -26,7 +26,7 @@ def needs_pilot(task: Task) -> bool:
 def annealing(task: Task, start: Graph) -> list[Stage]:
     """The first steps of an order search with holes.
 
-    Rows completed by a graph weaken the arcs that it lacks and flatter those that it has. So the
+    Rows completed by a graph weaken the arcs that it lacks and favour those that it has. So the
     likelihood is first raised to a power above 1, which overfits, and then to one below 1.
     """
     if task.settings.search != "order" or not task.data.rows.has_holes:

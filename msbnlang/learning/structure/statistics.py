@@ -57,7 +57,7 @@ def statistics_of(task: Task, completed: Rows) -> Statistics:
 
 
 def resampling_penalty(rows: Rows) -> float:
-    """Repeated rows flatter each parameter by a half (Steck and Jaakkola, 2003)."""
+    """Repeated rows bias the score by 1/2 a parameter (Steck and Jaakkola, 2003)."""
     return rows.resampled / 2
 
 

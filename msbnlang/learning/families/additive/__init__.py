@@ -1,7 +1,7 @@
 """Families in which causes add up: the logistic, on the log odds, and the noisy-OR, on the hazard.
 
 They have a parameter or two for each parent, so they can afford parents that a full table cannot.
-Only the failure's is searched to the end; any other only where its table is in trouble.
+The failure's is always searched; any other only if `_reasons_to_search` finds one.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ def estimate(regression: Regression) -> Estimate | None:
         challenge(selection)
     best, evidence, findings = on_all_rows(selection.best), {}, None
     handicapped = table - _TABLE_HANDICAP * is_failure
-    # A table with a doubtful parent is left to say so, unless there is something better to say.
+    # The table is handicapped only against a model that has a cause, so a doubtful arc may stay.
     lead = best.score - (handicapped if {*best.parents} - candidates.own_past else table)
     if not (best.terms or regression.parents or math.isinf(table)):
         # The table is the same, and leaves an arc to a neighbour free to turn round.
@@ -112,7 +112,7 @@ def _reasons_to_search(response: Response) -> Iterator[bool]:
     offered = np.flatnonzero(np.isfinite(regression.arc_scores)).tolist()
     if context := [at for at in offered if regression.variables[at].context]:
         yield response.context_gain(parents, context) > _CONTEXT_GAIN * (1 + is_resample)
-    # This is so for a table's centre, and for a variable that was compact a round ago.
+    # No table competes when this is a table's prior mean, or the variable is compact already.
     yield regression.score_to_beat == -math.inf
     if not is_resample:
         yield any(len(item.cuts) > 1 for item in causes)
@@ -127,7 +127,7 @@ def _searched(response: Response, candidates: Candidates) -> Selection:
     start = needed | offered.intersection(regression.parents)
     terms, model = [], None
     if set(candidates.context) - needed:
-        # The context has the first say, or stand-ins for it could hold its place.
+        # The context is fitted first, or its proxies could keep it out.
         first = needed | (start & candidates.own_past)
         model = selection.adjusted(selection.fit(Logistic, [*map(candidates.usual, sorted(first))]))
         terms = list(model.terms)
@@ -135,7 +135,7 @@ def _searched(response: Response, candidates: Candidates) -> Selection:
     terms += map(candidates.usual, sorted(start))
     if not model or selection.is_legal(terms):
         model = selection.fit(Logistic, terms, model)
-    # A table's centre needs no finer shapes.
+    # A table's prior mean needs no search over terms.
     if offered - needed or regression.failure is not None:
         model = selection.climb(model, pairs=regression.failure is not None)
     noisy = selection.as_noisy_or(model)

@@ -1,7 +1,7 @@
 """The terms that a variable's family may have, and the prior over sets of them.
 
-The prior pays for looking: for the choice of parents among the candidates (Scott and Berger, 2010),
-and for each one's cut, lag and shape. The context and the variable's own past are nearly free.
+The prior corrects for multiplicity (Scott and Berger, 2010): in the choice of parents, and of each
+one's cut, lag and shape. The context and the variable's own past are nearly free.
 """
 
 from __future__ import annotations
@@ -71,7 +71,7 @@ class Candidates:
 
     @cached_property
     def table_surcharge(self) -> float:
-        """What the full table owes for the cuts and lags of its parents, which its score omits."""
+        """The penalty for the cuts and lags of the full table's parents, which its score omits."""
         parents = sorted(self.causes.intersection(self.regression.parents))
         learned = self.regression.problem.cuts_tried
         cut = (at for at in parents if self.variables[at].plain_name in learned)

@@ -35,7 +35,7 @@ def findings_of(
         effect = _effect(selection, model.posterior, at, evidence[at])
         if at in parents:
             causes.append(effect)
-        # One that is borne out and yet no parent is an effect, or was ruled out by experts.
+        # One with enough evidence that is no parent is a symptom, or was ruled out by experts.
         elif effect.interval[0] > 1 and effect.evidence < SHOWN:
             suspects.setdefault(candidates.variables[at].plain_name, effect)
     named = {candidates.variables[at].plain_name for at in parents}

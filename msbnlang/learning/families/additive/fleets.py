@@ -29,7 +29,7 @@ def has_too_many_assets(table: Table) -> bool:
 
 
 def _is_carried(selection: Selection, copies: Collection[int]) -> bool:
-    """A register's variables, age and counts are traits of the asset, and rival it directly."""
+    """A register's variables, age and counts are traits of the asset, so they are exempt."""
     regression = selection.response.regression
     timeline = regression.problem.table.timeline
     return any(timeline and regression.variables[at].name in timeline.carried for at in copies)
@@ -56,7 +56,7 @@ def means_by_context(
         shares = np.bincount(column, weights, states)
         means = np.bincount(column, weights * effects, states) / (shares + 1e-12)
         between, whole = shares @ means**2, weights @ effects**2
-        # Spells that last about a period are no course that the context could explain.
+        # Only autocorrelated means are a trend: spells that last about a period are not.
         is_smooth = means[1:] @ means[:-1] > _SMOOTH * (means @ means)
         is_course = is_smooth or candidates.variables[at].context == "asset"
         if is_course and _LEAST_BETWEEN * whole < between < (1 - _LEAST_WITHIN) * whole:
@@ -69,7 +69,7 @@ def evidence_within_assets(
 ) -> float:
     """Where assets are too many: the log odds for a cause's fitted effect, each asset on its own.
 
-    It is Mantel and Haenszel's comparison. Infinite if it does not apply.
+    It is stratified by asset, as in Mantel and Haenszel's test. Infinite if it does not apply.
     """
     response, regression = selection.response, selection.response.regression
     table, variables = regression.problem.table, regression.variables

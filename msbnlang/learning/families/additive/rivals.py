@@ -74,7 +74,7 @@ def _evidence(selection: Selection, copies: Collection[int], table_score: float)
     evidence = unaided(having.score, having.parents) - lacking.score
     if any(parent in copies for parent in regression.parents):
         evidence = max(evidence, unaided(table_score, regression.parents) - lacking.score)
-    # Holes were filled in by the model, which they would only echo.
+    # Imputed cells come from the model, so their share of the gain is no evidence for it.
     echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()
     fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
     evidence -= echoed * max(fit_gained, 0)
@@ -89,7 +89,7 @@ def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[in
 
 
 def _search_instead_of(selection: Selection, best: FittedModel, context: int) -> None:
-    """What hardly varies within a context, as age does within an asset, is hidden behind it."""
+    """What hardly varies within a context, as age does within an asset, is confounded with it."""
     if selection.response.regression.failure is not None:
         rival = selection.climb(selection.fit(Logistic, best.without([context]), best), [context])
         if selection.is_legal(rival.terms) and rival.score > best.score - _NEAR:

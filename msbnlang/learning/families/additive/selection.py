@@ -133,7 +133,7 @@ class Selection:
         return self._sums[model]
 
     def residuals(self, model: FittedModel) -> tuple[Floats, Floats]:
-        """Only the last are kept, as they are as long as the records."""
+        """Only the last model's are cached, since they have an entry for each row."""
         if model not in self._residuals:
             self._residuals = {model: self.response.residuals(model.posterior)}
         return self._residuals[model]

@@ -1,4 +1,4 @@
-"""The terms of an additive family: what each can express, and what it costs to have looked."""
+"""The terms of an additive family: each one's basis, and its prior probability."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ SPREAD = 1.5
 """Of the prior on a cause's log odds ratio."""
 _CONTEXT_SPREAD = 0.6
 _WAVES = ((5, 2.0), (64, 0.5))
-"""How many waves a course has, and how fast the quicker ones die away."""
+"""Of each Fourier basis: its most terms, and the power by which they decay with frequency."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Term:
     """Tells it from the other terms over these parents."""
     basis: Floats = field(compare=False)
     cost: float = field(compare=False, default=0.0)
-    """Less the log prior of this shape among those that were tried."""
+    """Minus the log prior of this shape among those that were tried."""
 
     @cached_property
     def inverse(self) -> Floats:
@@ -61,7 +61,7 @@ def unordered(states: int) -> Floats:
 
 @cache
 def context_terms(parent: int, kind: str, states: int) -> tuple[Term, ...]:
-    """Assets differ freely. Seasons and periods are sums of waves: a few slow ones, or all."""
+    """Assets differ freely. Seasons and periods have a Fourier basis: a few slow terms, or all."""
     if kind == "asset":
         return (Term((parent,), (kind,), np.eye(states) * _CONTEXT_SPREAD),)
     places, terms = (np.arange(states)[:, None] + 0.5) / states, []
