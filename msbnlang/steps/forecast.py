@@ -12,7 +12,8 @@ from msbnlang.model.spelling import split_lag
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
-from msbnlang.settings.kinds import SEED, Integer
+from msbnlang.settings.failure import Bootstrap, Seed
+from msbnlang.settings.kinds import Integer
 from msbnlang.settings.references import NetworkReference, StateMap, TableReference
 from msbnlang.settings.step import Arguments, Setting, step
 
@@ -55,13 +56,8 @@ def forecast(
     do: Annotated[
         Mapping[str, Any] | None, Setting(InterventionMap("network"), "what is held at every step")
     ] = None,
-    bootstrap: Annotated[
-        int | None,
-        Setting(
-            Integer(0, 100_000), "resamples for intervals (default: 40, or 20 on large records)"
-        ),
-    ] = None,
-    seed: Annotated[int, Setting(SEED, "the same seed gives the same resamples")] = 0,
+    bootstrap: Bootstrap = None,
+    seed: Seed = 0,
 ) -> Forecast:
     """The reliability curve and, for a fleet, its assets in order of risk, with the reasons."""
     from msbnlang.forecasting.forecaster import forecast_failure
