@@ -33,7 +33,7 @@ def write(name: str, run: Run) -> Files:
 def _cell(value: Any) -> str:
     if type(value) is float and value == value:
         return repr(value).removesuffix(".0")
-    if not isinstance(value, str) or not value:
+    if not isinstance(value, str):
         return typed_text(value)
     text = guarded(value)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
@@ -49,7 +49,8 @@ def _result_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
     headers = list(dict.fromkeys(key for row in first for key in row))
     yield _line(headers)
     for row in rows if rows is first else chain(first, rows):
-        yield _line(map(row.get, headers))
+        # Only a table's empty state needs a mark that tells it from a hole.
+        yield _line(None if (value := row.get(key)) == "" else value for key in headers)
 
 
 class _Column(NamedTuple):

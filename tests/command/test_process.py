@@ -101,7 +101,7 @@ def test_a_run_needs_no_writable_cache(start, write):
     process = start("run", write("s.msbn", text), env=environment)
     output = process.communicate()[0]
     assert process.returncode == 0, output
-    assert "0.25" in output
+    assert "yes 25%" in output
 
 
 def test_watch_reruns_only_what_changed_and_survives_errors(start, write, tmp_path):

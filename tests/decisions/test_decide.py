@@ -123,6 +123,7 @@ def test_a_fault_that_was_seen_stays_if_the_repair_fails():
     assert (seen.baseline.probability, seen.best.probability) == pytest.approx((1, 0.25))
     blind = msbnlang.decide(network, TOP, loss=100, actions=repair)
     assert blind.best.actions == ()
+    assert render(blind, "csv", "plan")["csv"].splitlines()[1].startswith(b",0,")
     assert "No plan saves more than it costs" in blind.conclusion
     assert blind.inspections[0].value == pytest.approx(0.1 * (75 - 30))
     assert blind.inspections[0].plans == {"no": (), "yes": ("Mend",)}
