@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from msbnlang import formats
@@ -133,6 +133,7 @@ def outcome(path):
     st.lists(st.sampled_from([*'aa ,,"\n\n\r', '"a,"', '""', "a,a\n", "\r\n", "é"]), max_size=25),
     st.integers(1, 20),
 )
+@example(pieces=["\r", ","], block_bytes=1)
 def test_polars_and_the_csv_module_agree(folder, pieces, block_bytes):
     path = saved(folder, "a.csv", "A,B\n" + "".join(pieces))
     whole = outcome(path)
