@@ -275,9 +275,9 @@ def _regular(block: bytes, sheet: Sheet, first_line: int) -> RowBatch | None:
         return None
     octets = np.frombuffer(block, np.uint8)
     line_count = np.count_nonzero(octets == ord("\n")) + (not block.endswith(b"\n"))
-    # A carriage return alone ends a line too, but not for polars.
-    has_lone_return = block.count(b"\r") != block.count(b"\r\n")
-    if frame.height != line_count or has_lone_return or b"\0" in block:
+    # Polars does not end a line at a carriage return alone, and closes a quote left open.
+    is_odd = block.count(b"\r") != block.count(b"\r\n") or block.count(b'"') % 2
+    if frame.height != line_count or is_odd or b"\0" in block:
         return None
     columns = polars_cells(frame)
     # Polars fills out a short row in silence, which leaves the separators short.

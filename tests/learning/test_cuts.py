@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import msbnlang
@@ -127,6 +127,7 @@ def test_a_constant_or_blank_reading_is_left_whole(reading):
 
 
 @given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=60))
+@example([0.0, 2.2250738585072014e-308])
 def test_every_place_lies_between_readings(readings):
     places = places_in(np.array(readings), None)
     assert set(places.bins) == set(range(len(places.cuts) + 1))

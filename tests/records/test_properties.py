@@ -93,7 +93,13 @@ def tables(draw):
 @given(tables())
 def test_our_csv_reads_back_and_runs_nothing(folder, table):
     content = formats.render(table, "csv", "log")["csv"]
-    again = as_table(saved(folder, "log.csv", content), table.variables)
+    try:
+        again = as_table(saved(folder, "log.csv", content), table.variables)
+    except InputError as error:
+        # A state over several lines can look exactly like rows with ditto marks.
+        assert "ditto mark" in str(error)
+        assert any({"\n", "\r"} & {*s} for v in table.variables.values() for s in v.states)
+        return
     assert again.codes.tolist() == table.codes.tolist()
     for row in csv.reader(io.StringIO(content.decode(), newline="")):
         for cell in row:
@@ -134,6 +140,7 @@ def outcome(path):
     st.integers(1, 20),
 )
 @example(pieces=["\r", ","], block_bytes=1)
+@example(pieces=[",", '"a,"', '"'], block_bytes=1)
 def test_polars_and_the_csv_module_agree(folder, pieces, block_bytes):
     path = saved(folder, "a.csv", "A,B\n" + "".join(pieces))
     whole = outcome(path)

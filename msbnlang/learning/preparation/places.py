@@ -61,7 +61,7 @@ def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
     """The roundest number above each low, up to its high, and its unit over that span."""
     if not len(lows):
         return lows, highs
-    top = math.ceil(math.log10(max(abs(lows[0]), abs(highs[-1]))))
+    top = math.ceil(math.log10(max(abs(lows[0]), abs(highs[-1]), 1e-299)))
     bottom = math.floor(math.log10((highs - lows).min())) - 1
     powers = np.arange(top, max(bottom, top - 30, -300) - 1, -1).repeat(2)
     digits = np.resize([5, 1], len(powers))
