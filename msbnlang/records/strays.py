@@ -44,24 +44,8 @@ def _strays(form: SheetForm) -> dict[int, str]:
     again = np.flatnonzero(rows_where(sheet, alike)).tolist()
     stray = dict.fromkeys(again, "the header again")
     if len(sheet.columns) > 1:
-        stray = (
-            dict.fromkeys(
-                _notes(
-                    form,
-                ),
-                "a note",
-            )
-            | stray
-        )
-    stray = (
-        dict.fromkeys(
-            _units(
-                form,
-            ),
-            "units",
-        )
-        | stray
-    )
+        stray = dict.fromkeys(_notes(form), "a note") | stray
+    stray = dict.fromkeys(_units(form), "units") | stray
     return dict.fromkeys(totals_in(form, stray), "totals") | stray
 
 
@@ -84,7 +68,9 @@ def _is_unlike_records(form: SheetForm, row: int) -> bool:
 
 
 def _describes_columns(form: SheetForm, row: int) -> bool:
-    used = list(form.used(row))
+    used, states = list(form.used(row)), marker_keys(form.states)
+    if used and all(c.is_variable and state_key(unguarded(c.cells[row])) in states for c in used):
+        return False
     if any(column.is_numeric and not column.is_unlike(row) for column in used):
         return False
     if any(key.usual_form and not key.is_variable and key.is_hole(row) for key in form.keys):

@@ -205,3 +205,8 @@ def test_a_damaged_binary_is_read_or_refused(folder, binaries, kind, place, byte
         assert list(
             as_table(saved(folder, f"c.{kind}", bytes(content)), VARIABLES).variables
         ) == list(VARIABLES)
+
+
+def test_a_first_row_of_declared_states_is_no_row_of_units(folder):
+    path = saved(folder, "a.csv", "A,B\nNA,NA\n1,1\n")
+    assert data(path, {"A": ["NA", "1"], "B": ["NA", "1"]}).codes.tolist() == [[0, 0], [1, 1]]
