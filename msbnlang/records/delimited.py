@@ -275,8 +275,8 @@ def _regular(block: bytes, sheet: Sheet, first_line: int) -> RowBatch | None:
         return None
     octets = np.frombuffer(block, np.uint8)
     line_count = np.count_nonzero(octets == ord("\n")) + (not block.endswith(b"\n"))
-    # Polars does not end a line at a carriage return alone, and closes a quote left open.
-    is_odd = block.count(b"\r") != block.count(b"\r\n") or block.count(b'"') % 2
+    # Polars does not end a line at a carriage return alone, and mends bad quotes its own way.
+    is_odd = block.count(b"\r") != block.count(b"\r\n") or _misquotes(block, sheet.separator)
     if frame.height != line_count or is_odd or b"\0" in block:
         return None
     columns = polars_cells(frame)
@@ -287,6 +287,14 @@ def _regular(block: bytes, sheet: Sheet, first_line: int) -> RowBatch | None:
     if doubtful or separators != line_count * (len(columns) - 1):
         return None
     return RowBatch(np.arange(first_line, first_line + line_count), columns)
+
+
+def _misquotes(block: bytes, separator: str) -> bool:
+    """Whether some quote stands anywhere but at the two ends of a cell."""
+    octets = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+    quotes = np.flatnonzero(octets == ord('"'))
+    outside = np.concatenate([octets[quotes[::2] - 1], octets[quotes[1::2] + 1]])
+    return bool(len(quotes) % 2) or not np.isin(outside, [*f"{separator}\r\n".encode()]).all()
 
 
 def _occurrences(cells: Cells, mark: str) -> int:

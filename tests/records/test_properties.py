@@ -141,6 +141,7 @@ def outcome(path):
 )
 @example(pieces=["\r", ","], block_bytes=1)
 @example(pieces=[",", '"a,"', '"'], block_bytes=1)
+@example(pieces=[",", '"a,"', "a", '"a,"'], block_bytes=1)
 def test_polars_and_the_csv_module_agree(folder, pieces, block_bytes):
     path = saved(folder, "a.csv", "A,B\n" + "".join(pieces))
     whole = outcome(path)
