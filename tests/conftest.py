@@ -3,9 +3,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are loaded, so its examples would
+# depend on which tests a worker had run before. It has no setting for that.
+providers.is_local_module_file = lambda path: False
 
 ROOT = Path(__file__).parent.parent
 
