@@ -13,6 +13,7 @@ from msbnlang.histories.columns import Floats, column_of, on_code
 from msbnlang.histories.periods import spelled
 from msbnlang.histories.register import source_of
 from msbnlang.histories.service import Indices, Log, Service
+from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, aligned
 from msbnlang.model.variable import Variable
 
@@ -49,7 +50,7 @@ def events_of(variable: Variable, log: Log, service: Service) -> Events:
         seen &= ~denied
     _require_a_match(log, seen)
     used = seen & ~np.any([np.zeros_like(seen), *faults.values()], axis=0)
-    weights = (np.ones(len(times)) if table.weights is None else table.weights)[used]
+    weights = weights_of(table)[used]
     assets, period = assets[used], periods.holding(times[used])
     rows = service.rows(assets, period)
     inside, early = rows != MISSING, period < service.first[assets]

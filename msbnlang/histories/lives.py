@@ -26,6 +26,7 @@ from msbnlang.histories.periods import rounded
 from msbnlang.histories.register import fixed_variables, labels_of, origin_of, source_of
 from msbnlang.model.every import Every
 from msbnlang.model.history import History
+from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.timeline import Timeline
 
@@ -88,7 +89,7 @@ def history_of_lives(
     else:
         # A row that stands for many units is resampled as so many separate observations.
         table = replace(table, times=None)
-    sizes = np.ones(len(units)) if units.weights is None else units.weights
+    sizes = weights_of(units)
     remarks = [f"{sizes[ended].sum():,.0f} failed, and {sizes[~ended].sum():,.0f} had not yet"]
     if not usable.all():
         remarks.append(

@@ -13,7 +13,7 @@ def percent(chance: float, digits: int = 2) -> str:
     """`13%` or `0.012%`, to so many significant digits. Rounding never makes a certainty."""
     if not math.isfinite(chance):
         return "undefined"
-    rounded = _rounded(100 * chance, digits)
+    rounded = significant(100 * chance, digits)
     if rounded == 100 and chance < 1 - 1e-12:
         return f">{100 - 10 ** (2 - digits):.{digits}g}%"
     if 0 < abs(rounded) < _LEAST_WITHOUT_EXPONENT:
@@ -30,12 +30,13 @@ def one_in(chance: float) -> str:
     """`about 1 in 8,300`; empty where that would say no more than the percentage."""
     if not 1e-15 < chance < 0.3:
         return ""
-    count = _rounded(1 / chance, 2)
+    count = significant(1 / chance, 2)
     for size, word in _LARGE_NUMBERS:
         if count >= size:
             return f"about 1 in {count / size:g} {word}"
     return f"about 1 in {count:,.0f}"
 
 
-def _rounded(number: float, digits: int) -> float:
+def significant(number: float, digits: int) -> float:
+    """Rounded to so many significant digits."""
     return float(f"{number:.{digits}g}")

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from msbnlang.model.answer import Finding
 from msbnlang.model.assessment import Grounds, Uncertainty
+from msbnlang.model.chances import significant
 from msbnlang.model.intervals import Interval
 
 
@@ -126,7 +127,7 @@ class Decision:
 
 def money(amount: float, digits: int) -> str:
     """Costs are in the user's own unit, so there is no sign of a currency."""
-    return f"{float(f'{amount:.{digits}g}') + 0.0:,.15g}"
+    return f"{significant(amount, digits) + 0.0:,.15g}"
 
 
 def _row(item: Plan | Treatment) -> dict[str, Any]:

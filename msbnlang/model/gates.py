@@ -59,16 +59,6 @@ def table_of(network: Network, name: str) -> NDArray[np.float64] | None:
     return _written_out(node, network.variables)
 
 
-def support_of(network: Network, name: str) -> NDArray[np.float64] | None:
-    """How many records stand behind each row of `table_of`; None if it came from none."""
-    node = network.nodes[name]
-    if node.support is not None or not node.estimated:
-        return node.support
-    cells = math.prod(network.family_shape(name))
-    limits.TABLE_CELLS.enforce(cells, f"the gate `{name}`, written as one table,")
-    return _support(node, network.variables)
-
-
 def with_gate(node: Node, gate: Gate, variables: Mapping[str, Variable]) -> Node:
     """The node with this gate over its parents, as `Node` describes it."""
     node = Node(node.variable, node.parents, gate=gate)

@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping
 
+from msbnlang.model.chances import significant
 from msbnlang.model.gates import on_state
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Variable
@@ -39,7 +40,7 @@ def some(items: Iterable[str], most: int = 6) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{float(f'{ratio:.2g}'):,.10g} times"
+    return f"{significant(ratio, 2):,.10g} times"
 
 
 def step_name(network: Network) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.model.audit import UnevenHoles
+from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table, aligned
 from msbnlang.model.variable import UNCUT, Variable
 
@@ -44,7 +45,7 @@ def uneven_holes(table: Table) -> tuple[UnevenHoles, ...]:
         return ()
     if len(table) > row_count:
         table = _some_rows(table, row_count)
-    weights = np.ones(len(table)) if table.weights is None else table.weights
+    weights = weights_of(table)
     holes = (table.codes[:, holed] == MISSING).T * weights
     best = np.full(len(holed), np.log(2 * tests / FALSE_ALARMS))
     found: dict[int, UnevenHoles] = {}

@@ -27,7 +27,7 @@ from msbnlang.reliability import diagnosis
 from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.directions import Orientations
 from msbnlang.reliability.evidence import suspects, with_evidence
-from msbnlang.reliability.importance import effects_of, held_for_good, with_observed_causes
+from msbnlang.reliability.importance import steady_effects
 from msbnlang.reliability.safety import any_of, with_safety_parts
 from msbnlang.reliability.steady import bearing_on, episodes
 from msbnlang.reliability.uncertainty import with_intervals
@@ -51,10 +51,7 @@ def assess_failure(
     solver = _solver(steady)
     if solver.log_evidence(given) == -math.inf:
         raise impossible(steady, given)
-    effects = with_observed_causes(
-        effects_of(steady, solver, failure, given), solver, failure, given
-    )
-    effects = replace(held_for_good(effects, relevant, failure, given), network=network)
+    effects = replace(steady_effects(relevant, steady, solver, failure, given), network=network)
     result = Assessment(
         failure,
         effects.probability,

@@ -132,18 +132,31 @@ def effects_in(
     solver = solver_for(steady)
     if solver.log_evidence(given) == -math.inf:
         return None
-    effects = effects_of(steady, solver, failure, given)
-    effects = with_observed_causes(effects, solver, failure, given)
+    effects = steady_effects(relevant, steady, solver, failure, given, names)
     # The whole network names the states of variables that are no causes here.
-    return replace(held_for_good(effects, relevant, failure, given, names), network=network)
+    return replace(effects, network=network)
 
 
-def held_for_good(
+def steady_effects(
+    network: Network,
+    steady: Network,
+    solver: Solver,
+    failure: Evidence,
+    given: Evidence,
+    names: Collection[str] | None = None,
+) -> Effects:
+    """`steady` is the network in its long-run state, and `solver` is that of `steady`."""
+    effects = effects_of(steady, solver, failure, given)
+    effects = _with_observed_causes(effects, solver, failure, given)
+    return _held_for_good(effects, network, failure, given, names)
+
+
+def _held_for_good(
     effects: Effects,
     network: Network,
     failure: Evidence,
     given: Evidence,
-    names: Collection[str] | None = None,
+    names: Collection[str] | None,
 ) -> Effects:
     """A cause that leaves a trace in later steps is held at every step, at all its lags."""
     lasting = with_memory(network).intersection(causes(network, failure))
@@ -173,7 +186,7 @@ def effects_of(network: Network, solver: Solver, failure: Evidence, given: Evide
     return Effects(network, probability, solver.marginals(names, given), after)
 
 
-def with_observed_causes(
+def _with_observed_causes(
     effects: Effects, solver: Solver, failure: Evidence, given: Evidence
 ) -> Effects:
     """For fixes: a cause that was seen can still be put right, which replaces what was seen."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msbnlang.diagnostics import counted
 from msbnlang.model.assessment import Assessment, Driver, Verdict
-from msbnlang.model.chances import percent, percent_range
+from msbnlang.model.chances import percent, percent_range, significant
 from msbnlang.model.findings import Findings
 from msbnlang.model.intervals import ENOUGH
 from msbnlang.model.network import Network
@@ -65,7 +65,7 @@ def _risk(result: Assessment, network: Network) -> str:
 
 
 def _steps(count: float, network: Network) -> str:
-    number, step = f"{float(f'{count:.2g}'):,.10g}", step_name(network)
+    number, step = f"{significant(count, 2):,.10g}", step_name(network)
     if " " in step:
         return f"{number} {'step' if number == '1' else 'steps'} of {step}"
     return f"{number} {step}{'s' * (number != '1')}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from msbnlang.model.chances import percent
+from msbnlang.model.chances import percent, significant
 from msbnlang.model.network import Gate, GateInput, Node
 from msbnlang.model.phrases import in_words
 from msbnlang.model.variable import Variable
@@ -61,7 +61,7 @@ def _logistic(gate: Gate, variable: Variable, factors: list[tuple[str, float]]) 
 
 
 def _effect(factor: float) -> str:
-    text = f"{float(f'{factor:.2g}'):,.12g}"
+    text = f"{significant(factor, 2):,.12g}"
     return (
         f"{_MULTIPLES[text]} the odds" if text in _MULTIPLES else f"multiplies the odds by {text}"
     )

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
+from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Variable
 
@@ -81,7 +82,7 @@ def distinct_rows(table: Table, variables: Sequence[Variable]) -> Rows:
     position = {name: index for index, name in enumerate(table.variables)}
     present = [index for index, variable in enumerate(variables) if variable.name in position]
     sources = [position[variables[index].name] for index in present]
-    weights = np.ones(len(table)) if table.weights is None else table.weights
+    weights = weights_of(table)
     keys = _row_keys(table.codes, sources)
     order = keys.argsort()
     order = order[weights[order] > 0]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from msbnlang.diagnostics import listing, refuse, suggest
+from msbnlang.model.chances import significant
 from msbnlang.model.matching import Matcher, plain_number, state_key
 from msbnlang.model.variable import Variable
 from msbnlang.records.sheet import typed_text
@@ -52,7 +53,7 @@ class Failure:
         if variable.measured and column.profile.states and self.value:
             variable = draft.variables[name] = Variable(name, column.profile.states)
         if variable.measured:
-            high = typed_text(float(f"{np.nanquantile(column.numbers, 0.9):.2g}"))
+            high = typed_text(significant(float(np.nanquantile(column.numbers, 0.9)), 2))
             help = f'give its limit, as in `--failure "{name}>{high}"`'
             raise refuse(f"`{name}` is a measurement, so it has no state to fail in", help)
         return name, self.state_of(variable)

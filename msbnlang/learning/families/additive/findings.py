@@ -12,6 +12,7 @@ from msbnlang.learning.families.additive.gate import effects_by_parents
 from msbnlang.learning.families.additive.posterior import Posterior
 from msbnlang.learning.families.additive.selection import Selection
 from msbnlang.learning.families.additive.terms import SPREAD
+from msbnlang.model.chances import significant
 from msbnlang.model.findings import SHOWN, Effect, Findings
 
 _Z = 1.645
@@ -126,4 +127,4 @@ def _detectable(selection: Selection) -> float | None:
     needed += float(np.median(candidates.costs[present]))
     needed += math.log1p(events * share * (1 - share) * SPREAD**2) / 2
     enough = _ODDS_RATIOS[gains >= (math.sqrt(2 * needed) + _USUALLY) ** 2 / 2]
-    return float(f"{enough[0]:.2g}") if len(enough) else None
+    return significant(enough[0], 2) if len(enough) else None
