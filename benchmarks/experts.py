@@ -19,7 +19,7 @@ import numpy as np
 import msbnlang
 from benchmarks.harness import print_table, public_network
 from msbnlang.model.beliefs import Expert
-from msbnlang.model.graph import parents_first
+from msbnlang.model.graphs.walks import parents_first
 from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.parallel import parallel_map

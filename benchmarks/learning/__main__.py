@@ -15,7 +15,7 @@ import msbnlang
 from benchmarks.harness import figure, print_setting, print_table
 from benchmarks.learning.cases import JOBS, Case, log_likelihood, prepare
 from benchmarks.learning.contenders import Timing, contend
-from msbnlang.model.comparison import shd
+from msbnlang.model.results.comparison import shd
 
 LEAST_TIMEOUT_RATIO = 12
 """To our whole command, so that a peer's time-out always shows a tenfold lead."""

@@ -26,8 +26,8 @@ from benchmarks.learning.cases import log_likelihood
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.learning import tuning
 from msbnlang.model.beliefs import Expert
-from msbnlang.model.comparison import changes, shd
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.comparison import changes, shd
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Variable
 

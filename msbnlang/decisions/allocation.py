@@ -9,11 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from msbnlang.decisions.search import ROUNDING, Floats, undominated
-
-Ints = NDArray[np.intp]
+from msbnlang.arrays import Floats, Indices
+from msbnlang.decisions.search import ROUNDING, undominated
 
 _BISECTIONS = 60
 _MOST_STATES = 2**23
@@ -25,7 +23,7 @@ class Knapsack:
     """Of each plan. The first is the empty one."""
     risks: Floats
     """(kinds of asset, plans): the expected loss from failures."""
-    kinds: Ints
+    kinds: Indices
     """Of each asset."""
 
     def priced(self, price: float) -> Floats:
@@ -47,12 +45,12 @@ class Knapsack:
             low, high = (low, middle) if fits(middle) else (middle, high)
         return float(high)
 
-    def choices_at(self, price: float) -> Ints:
+    def choices_at(self, price: float) -> Indices:
         """Each asset's plan. Together they are the best that their cost can buy."""
         return np.asarray(self.priced(price).argmin(axis=1)[self.kinds])
 
 
-def allocate(knapsack: Knapsack, budget: float) -> tuple[Ints, bool]:
+def allocate(knapsack: Knapsack, budget: float) -> tuple[Indices, bool]:
     """Each asset's plan, and whether it is proved that no choice is better."""
     price = knapsack.price_within(budget)
     chosen = knapsack.choices_at(price)
@@ -68,7 +66,7 @@ def allocate(knapsack: Knapsack, budget: float) -> tuple[Ints, bool]:
     return (filled, False) if exact is None else (exact, True)
 
 
-def _filled(knapsack: Knapsack, chosen: Ints, regrets: Floats, budget: float) -> Ints:
+def _filled(knapsack: Knapsack, chosen: Indices, regrets: Floats, budget: float) -> Indices:
     """With the money that is left spent on the changes that came nearest to being chosen."""
     chosen, totals = chosen.copy(), knapsack.priced(0.0)
     left = budget - knapsack.costs[chosen].sum()
@@ -89,8 +87,8 @@ def _filled(knapsack: Knapsack, chosen: Ints, regrets: Floats, budget: float) ->
 
 
 def _exact(
-    knapsack: Knapsack, chosen: Ints, regrets: Floats, gap: float, budget: float
-) -> Ints | None:
+    knapsack: Knapsack, chosen: Indices, regrets: Floats, gap: float, budget: float
+) -> Indices | None:
     """No better choice has regrets that add up to more than `gap`. None if too many have less."""
     is_open = (regrets <= gap).sum(axis=1) > 1
     left = budget - knapsack.costs[chosen[~is_open]].sum()

@@ -10,19 +10,20 @@ from itertools import compress
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.decisions.inspections import inspection_values
 from msbnlang.decisions.risks import DecisionProblem, risks_of
-from msbnlang.decisions.search import ROUNDING, Floats, Plans, best_plans
+from msbnlang.decisions.search import ROUNDING, Plans, best_plans
 from msbnlang.diagnostics import listing, recording_warnings, refuse
 from msbnlang.inference.conflict import impossible
-from msbnlang.inference.dynamics import sources
+from msbnlang.inference.dynamic.transition import sources
 from msbnlang.inference.solvers import solver_for
-from msbnlang.model.assessment import Grounds, Uncertainty
-from msbnlang.model.decision import Decision, Option, Plan
-from msbnlang.model.deviates import drawn_networks, uncertain_events
-from msbnlang.model.graph import ancestors
-from msbnlang.model.intervals import LEVEL, chance_above, interval
-from msbnlang.model.replicates import replicates_of, rests_on_records
+from msbnlang.model.graphs.walks import ancestors
+from msbnlang.model.psa.deviates import drawn_networks, uncertain_events
+from msbnlang.model.results.assessment import Grounds, Uncertainty
+from msbnlang.model.results.decision import Decision, Option, Plan
+from msbnlang.model.uncertainty.intervals import LEVEL, chance_above, interval
+from msbnlang.model.uncertainty.replicates import replicates_of, rests_on_records
 from msbnlang.parallel import parallel_map
 from msbnlang.reliability.evidence import evidence_of, weakest
 from msbnlang.reliability.steady import bearing_on

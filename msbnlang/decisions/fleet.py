@@ -11,15 +11,16 @@ from itertools import compress, product
 import numpy as np
 
 from msbnlang import limits
-from msbnlang.decisions.allocation import Ints, Knapsack, allocate
+from msbnlang.arrays import Floats, Indices
+from msbnlang.decisions.allocation import Knapsack, allocate
 from msbnlang.decisions.deciding import assembled, plan_of, with_intervals
 from msbnlang.decisions.risks import DecisionProblem
-from msbnlang.decisions.search import Floats, Plans
+from msbnlang.decisions.search import Plans
 from msbnlang.diagnostics import refuse
 from msbnlang.forecasting.chain import Chain, Question
 from msbnlang.forecasting.fleet import Fleet, fleet_of
 from msbnlang.forecasting.outlook import run
-from msbnlang.model.decision import Decision, Plan, Treatment
+from msbnlang.model.results.decision import Decision, Plan, Treatment
 from msbnlang.model.table import Table
 from msbnlang.reliability.steady import delays
 
@@ -59,7 +60,7 @@ def decide_for_fleet(
     allotments = [np.zeros_like(best), *alone, *_frontier(whole, best)]
     stake, usual = problem.loss * len(units), chances[units, 0].mean()
 
-    def described(chosen: Ints) -> Plan:
+    def described(chosen: Indices) -> Plan:
         names, chance = problem.names(every[chosen].max(axis=0)), chances[units, chosen].mean()
         return plan_of(names, costs[chosen].sum(), float(chance), usual, stake)
 
@@ -109,9 +110,9 @@ def _chances(problem: DecisionProblem, fleet: Fleet, plans: Plans, seed: int) ->
 
 def _mean_chances(
     fleet: Fleet,
-    units: Ints,
+    units: Indices,
     plans: Plans,
-    allotments: Sequence[Ints],
+    allotments: Sequence[Indices],
     seed: int,
     problem: DecisionProblem,
 ) -> Floats:
@@ -120,14 +121,14 @@ def _mean_chances(
     return np.asarray(chances[units, places.reshape(len(allotments), -1)].mean(axis=1))
 
 
-def _alone(knapsack: Knapsack, budget: float) -> Ints:
+def _alone(knapsack: Knapsack, budget: float) -> Indices:
     """One action, on the assets where it pays, as far as the budget goes; else on the best one."""
     treated, gains = allocate(knapsack, budget)[0], knapsack.risks[:, 0] - knapsack.risks[:, 1]
     treated[gains[knapsack.kinds].argmax()] |= not treated.any()
     return treated
 
 
-def _frontier(knapsack: Knapsack, best: Ints) -> list[Ints]:
+def _frontier(knapsack: Knapsack, best: Indices) -> list[Indices]:
     """Some of the best choices for smaller budgets, and last the best itself."""
     budgets = np.linspace(0, knapsack.costs[best].sum(), _BUDGETS, endpoint=False)
     found = (knapsack.choices_at(knapsack.price_within(budget)) for budget in budgets)

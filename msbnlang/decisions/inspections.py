@@ -11,8 +11,8 @@ from msbnlang.decisions.search import ROUNDING, Plans, best_plans
 from msbnlang.inference.diagrams.logic import is_logical
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import solver_for
-from msbnlang.model.decision import Decision, InspectionValue
-from msbnlang.model.graph import parents_first
+from msbnlang.model.graphs.walks import parents_first
+from msbnlang.model.results.decision import Decision, InspectionValue
 from msbnlang.reliability.diagnosis import inspections
 
 _MOST_INSPECTIONS = 20

@@ -10,16 +10,17 @@ from itertools import compress
 
 import numpy as np
 
-from msbnlang.decisions.search import Choices, Floats, Plans
+from msbnlang.arrays import Floats
+from msbnlang.decisions.search import Choices, Plans
 from msbnlang.decisions.twin import twin
-from msbnlang.inference.dynamics import earlier_copies
-from msbnlang.inference.long_run import long_run
+from msbnlang.inference.dynamic.long_run import long_run
+from msbnlang.inference.dynamic.transition import earlier_copies
 from msbnlang.inference.numbered import imposed, intervene
 from msbnlang.inference.solvers import solver_for
-from msbnlang.model.answer import Evidence, Given
-from msbnlang.model.decision import Action
 from msbnlang.model.network import Network
-from msbnlang.model.restatement import Restatement
+from msbnlang.model.results.answer import Evidence, Given
+from msbnlang.model.results.decision import Action
+from msbnlang.model.uncertainty.restatement import Restatement
 from msbnlang.reliability.steady import bearing_on
 
 _WORK = 2**31

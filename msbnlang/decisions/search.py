@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import progress
+from msbnlang.arrays import Flags, Floats, Indices
 
-Plans = NDArray[np.bool_]
+Plans = Flags
 """(plans, actions): whether each plan takes each action."""
-Floats = NDArray[np.float64]
 
 ROUNDING = 1e-11
 """Amounts of money that differ by this share are equal."""
@@ -28,11 +28,11 @@ _PLANS_AT_ONCE = 2**15
 @dataclass(frozen=True, eq=False)
 class Choices:
     costs: Floats
-    clashes: NDArray[np.bool_]
+    clashes: Flags
     """(actions, actions): two that impose on one variable."""
     budget: float
 
-    def allow(self, plans: Plans) -> NDArray[np.bool_]:
+    def allow(self, plans: Plans) -> Flags:
         first, second = np.nonzero(np.triu(self.clashes))
         clashing = (plans[:, first] & plans[:, second]).any(axis=1)
         return np.asarray(~clashing & (plans @ self.costs <= self.budget * (1 + ROUNDING)))
@@ -87,7 +87,7 @@ def best_plans(
     return Frontier(found.plans, found.risks, proved=True)
 
 
-def undominated(costs: Floats, risks: Floats, sizes: NDArray[np.integer]) -> NDArray[np.intp]:
+def undominated(costs: Floats, risks: Floats, sizes: NDArray[np.integer]) -> Indices:
     """By cost, those whose cost plus risk beats every cheaper one's. Ties go to the smaller."""
     # Whole units of rounding, so that the noise in a last digit breaks no tie.
     unit = ROUNDING * (float((costs + risks).min()) or 1.0)

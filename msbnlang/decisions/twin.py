@@ -15,9 +15,9 @@ import numpy as np
 
 from msbnlang import limits
 from msbnlang.inference.diagrams.logic import is_logical
-from msbnlang.model.decision import Action
-from msbnlang.model.graph import ancestors, parents_first
+from msbnlang.model.graphs.walks import ancestors, parents_first
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.decision import Action
 from msbnlang.model.variable import Variable
 
 _FLAG = ("no", "yes")

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from msbnlang.diagnostics import counted
-from msbnlang.model.chances import percent
-from msbnlang.model.decision import Decision, Plan, money
-from msbnlang.model.phrases import some, wrapped
+from msbnlang.model.results.decision import Decision, Plan, money
+from msbnlang.model.text.chances import percent
+from msbnlang.model.text.phrases import some, wrapped
 
 _MOST_LINES = 5
 

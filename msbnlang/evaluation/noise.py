@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from msbnlang.model.graph import Parents, ancestors
+from msbnlang.model.graphs.walks import Parents, ancestors
 
 
 def noisy_graph(truth: Parents, noise: float, random: np.random.Generator) -> Parents:

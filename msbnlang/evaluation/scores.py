@@ -9,11 +9,10 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Floats, Indices, Ints
 from msbnlang.evaluation.statistics import interleaved
-from msbnlang.model.evaluation import TOP, Band, Caught, Scores
-from msbnlang.model.intervals import LEVEL
-
-Floats = NDArray[np.float64]
+from msbnlang.model.results.evaluation import TOP, Band, Caught, Scores
+from msbnlang.model.uncertainty.intervals import LEVEL
 
 _TOPS = (0.01, 0.02, 0.05, TOP, 0.2, 0.3, 0.5, 0.75)
 _MOST_BANDS, _FAILURES_PER_BAND = 10, 10
@@ -25,12 +24,12 @@ _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 class HeldOut:
     """The rows that were scored."""
 
-    outcomes: NDArray[np.int16]
+    outcomes: Codes
     failure: int
     """The state that is ranked and calibrated."""
     weights: Floats
-    folds: NDArray[np.intp]
-    blocks: NDArray[np.int64] | None
+    folds: Indices
+    blocks: Ints | None
 
 
 def scores_of(name: str, description: str, chances: Floats, base: Floats, held: HeldOut) -> Scores:
@@ -59,7 +58,7 @@ def scores_of(name: str, description: str, chances: Floats, base: Floats, held: 
     )
 
 
-def _losses(predicted: Floats, outcomes: NDArray[np.int16]) -> Floats:
+def _losses(predicted: Floats, outcomes: Codes) -> Floats:
     """(3, rows): squared error, log loss and whether the likeliest state came about."""
     happened = outcomes[:, None] == np.arange(predicted.shape[1])
     with np.errstate(divide="ignore"):

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
+
+from msbnlang.arrays import Floats
 
 
-def deviations(samples: NDArray[np.float64]) -> NDArray[np.float64]:
+def deviations(samples: Floats) -> Floats:
     """Each column's sample standard deviation: 0 for one row, infinite if an entry is."""
     finite = np.isfinite(samples).all(axis=0)
     spread = np.where(finite, samples, 0).std(axis=0, ddof=min(len(samples) - 1, 1))
     return np.where(finite, spread, np.inf)
 
 
-def interleaved(means: NDArray[np.float64], samples: NDArray[np.float64]) -> list[float]:
+def interleaved(means: Floats, samples: Floats) -> list[float]:
     """The first mean and its standard deviation, then the second, and so on."""
     return [float(value) for pair in zip(means, deviations(samples), strict=True) for value in pair]

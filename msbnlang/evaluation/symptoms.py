@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.graph import Parents, ancestors
+from msbnlang.model.graphs.walks import Parents, ancestors
 from msbnlang.model.network import Network
 from msbnlang.model.variable import Arc
 

@@ -17,10 +17,10 @@ from msbnlang.generation.parameters import Parameters
 from msbnlang.generation.sampling import logic_sample
 from msbnlang.inference.divergence import kl_divergence
 from msbnlang.model.beliefs import Expert
-from msbnlang.model.comparison import changes, shd
-from msbnlang.model.evaluation import Cell, Experiment
-from msbnlang.model.graph import parents_first
+from msbnlang.model.graphs.walks import parents_first
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.comparison import changes, shd
+from msbnlang.model.results.evaluation import Cell, Experiment
 from msbnlang.parallel import parallel_map
 
 _TRUTH, _NAMES, _ROWS, _PANEL = range(4)

@@ -6,19 +6,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Flags, Floats, Indices
 from msbnlang.diagnostics import counted, recording_warnings, refuse, suggest
-from msbnlang.evaluation.scores import Floats, HeldOut, scores_of
+from msbnlang.evaluation.scores import HeldOut, scores_of
 from msbnlang.evaluation.symptoms import Precedence
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.inference.numbered import ancestral
-from msbnlang.model.evaluation import Validation
 from msbnlang.model.network import Network, Recipe
-from msbnlang.model.resampling import blocks_of, fold, fold_numbers, later_folds, weights_of
-from msbnlang.model.series import Series, series_of, spell_time, with_earlier, without_copies
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.results.evaluation import Validation
 from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.text.spelling import split_lag
+from msbnlang.model.time.series import Series, series_of, spell_time, with_earlier, without_copies
+from msbnlang.model.uncertainty.resampling import (
+    blocks_of,
+    fold,
+    fold_numbers,
+    later_folds,
+    weights_of,
+)
 from msbnlang.model.variable import Variable
 from msbnlang.parallel import parallel_map
 
@@ -168,7 +174,7 @@ class _Predictor:
     series: Series | None
     learners: Sequence[tuple[Mapping[str, Variable], Callable[[Table], Network]]]
     design: ValidationDesign
-    numbers: NDArray[np.intp] | None
+    numbers: Indices | None
     """Each row's fold, if the rows have times."""
     forward: bool
 
@@ -203,7 +209,7 @@ class _Predictor:
         return inputs | {item.name for item in shown if item.lag and item.of not in inputs}
 
     def _predict(
-        self, network: Network, source: Table, rows: NDArray[np.bool_], inputs: frozenset[str]
+        self, network: Network, source: Table, rows: Flags, inputs: frozenset[str]
     ) -> Floats:
         """(rows, states). Inputs that the network holds impossible tell it nothing."""
         target = self.design.target
@@ -243,5 +249,5 @@ def _counts(table: Table, name: str) -> Floats:
     return counts[1:].astype(np.float64)
 
 
-def _column(table: Table, name: str) -> NDArray[np.int16]:
+def _column(table: Table, name: str) -> Codes:
     return table.codes[:, list(table.variables).index(name)]

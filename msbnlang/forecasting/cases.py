@@ -12,14 +12,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.forecasting.chain import Chain, Values, likelihood
-from msbnlang.forecasting.fleet import Indices
-from msbnlang.inference.conditional import as_roots
+from msbnlang.inference.dynamic.conditional import as_roots
+from msbnlang.inference.dynamic.particles import drawn
 from msbnlang.inference.engine import CompiledNetwork
-from msbnlang.inference.numbered import Floats, ancestral
-from msbnlang.inference.particles import drawn
-from msbnlang.model.matching import plain_number
+from msbnlang.inference.numbered import ancestral
 from msbnlang.model.table import MISSING, aligned, coded
+from msbnlang.model.text.matching import plain_number
 
 _MOST_CASES = 2**20
 _POINTS = 8
@@ -43,7 +43,7 @@ class Cases:
         return replace(self, owner=self.owner[rows], weight=self.weight[rows], values=values)
 
 
-def recorded(chain: Chain) -> tuple[dict[str, NDArray[np.int16]], dict[str, Floats]]:
+def recorded(chain: Chain) -> tuple[dict[str, Codes], dict[str, Floats]]:
     """By asset: the codes of the carried variables, and the ages and counts, with their holes."""
     variables = {name: chain.variable(name) for name in chain.carried}
     present, given = aligned(chain.fleet.present, variables), dict(chain.question.given)

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.forecasting.fleet import Fleet
-from msbnlang.inference.conditional import Conditional, as_roots
-from msbnlang.inference.dynamics import (
+from msbnlang.inference.dynamic.conditional import Conditional, as_roots
+from msbnlang.inference.dynamic.known_parents import Columns
+from msbnlang.inference.dynamic.long_run import with_start
+from msbnlang.inference.dynamic.transition import (
     carried,
     earlier_copies,
     interface,
@@ -21,17 +24,15 @@ from msbnlang.inference.dynamics import (
     successor,
     with_copies,
 )
-from msbnlang.inference.known_parents import Columns
-from msbnlang.inference.long_run import with_start
-from msbnlang.inference.numbered import Floats, ancestral, intervene
-from msbnlang.model.answer import Finding, observed_state
-from msbnlang.model.context import time_codes
-from msbnlang.model.every import DECIMALS
+from msbnlang.inference.numbered import ancestral, intervene
 from msbnlang.model.gates import on_state
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.answer import Finding, observed_state
 from msbnlang.model.table import coded
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.context import time_codes
+from msbnlang.model.time.every import DECIMALS
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 Values = Mapping[str, NDArray[Any]]

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Indices, Ints
 from msbnlang.forecasting.cases import Cases
 from msbnlang.forecasting.chain import Chain, Values
-from msbnlang.forecasting.fleet import Indices
-from msbnlang.model.every import DECIMALS
+from msbnlang.model.time.every import DECIMALS
 
 
 def cohorts_of(chain: Chain, cases: Cases) -> tuple[Indices, Indices]:
@@ -40,7 +40,7 @@ def gains_of(chain: Chain, values: Values) -> list[int]:
     return [min(max(math.ceil(top), 0) + 1, chain.question.steps) for top in tops]
 
 
-def _crossings(chain: Chain, values: Values) -> NDArray[np.int64]:
+def _crossings(chain: Chain, values: Values) -> Ints:
     """(cases, cuts): the step at which the age reaches each cut, within the forecast."""
     age, timeline = chain.timeline.age or "", chain.timeline
     if age not in values or not timeline.age_step:
@@ -60,5 +60,5 @@ def changes_of(chain: Chain, values: Values) -> set[int]:
     return changes
 
 
-def _ranks(values: NDArray[Any]) -> NDArray[np.int64]:
+def _ranks(values: NDArray[Any]) -> Ints:
     return np.asarray(np.unique(values, return_inverse=True)[1], np.int64)

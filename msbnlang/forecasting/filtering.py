@@ -7,17 +7,15 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.forecasting.cases import Cases
 from msbnlang.forecasting.chain import Chain
-from msbnlang.forecasting.fleet import Indices
-from msbnlang.inference.conditional import Conditional
-from msbnlang.inference.dynamics import earlier_copies, sources, successor
-from msbnlang.inference.known_parents import Columns
-from msbnlang.inference.numbered import Floats
-from msbnlang.inference.particles import Simulator, States, shifted
-from msbnlang.model.components import components
+from msbnlang.inference.dynamic.conditional import Conditional
+from msbnlang.inference.dynamic.known_parents import Columns
+from msbnlang.inference.dynamic.particles import Simulator, States, shifted
+from msbnlang.inference.dynamic.transition import earlier_copies, sources, successor
+from msbnlang.model.graphs.components import components
 from msbnlang.model.table import MISSING
 from msbnlang.model.variable import Variable
 
@@ -47,7 +45,7 @@ def last_states(chain: Chain, cases: Cases) -> Indices:
 
 
 def _joint_states(
-    copies: list[Variable], seen: Mapping[str, NDArray[np.int16]], back: Indices, assets: Indices
+    copies: list[Variable], seen: Mapping[str, Codes], back: Indices, assets: Indices
 ) -> Indices:
     codes = [seen[copy.plain_name][back + copy.lag - 1, assets] for copy in copies]
     joint = np.ravel_multi_index(codes, [len(copy.states) for copy in copies], mode="clip")

@@ -11,17 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.diagnostics import refuse
-from msbnlang.model.every import Every
-from msbnlang.model.history import History
-from msbnlang.model.matching import plain_number
-from msbnlang.model.resampling import weights_of
-from msbnlang.model.series import series_of
+from msbnlang.model.results.history import History
 from msbnlang.model.table import MISSING, Table, aligned
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.text.matching import plain_number
+from msbnlang.model.time.every import Every
+from msbnlang.model.time.series import series_of
+from msbnlang.model.time.timeline import Timeline
+from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Variable
-
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Fleet:
         return ["machine"] if assets is None else [labels[asset] for asset in assets.tolist()]
 
     @property
-    def sizes(self) -> NDArray[np.float64]:
+    def sizes(self) -> Floats:
         """How many units each asset stands for."""
         return weights_of(self.present)
 
@@ -77,7 +76,7 @@ class Fleet:
 
     def recall(
         self, variables: Mapping[str, Variable], depth: int, assets: Indices
-    ) -> dict[str, NDArray[np.int16]]:
+    ) -> dict[str, Codes]:
         """Each variable's codes in these assets' last steps: (depth, assets), latest first."""
         assert self.past is not None
         limits.RECORD_CELLS.enforce(depth * len(assets) * len(variables), "the assets' past")

@@ -9,24 +9,24 @@ from functools import partial
 import numpy as np
 
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import InputError, counted, recording_warnings
 from msbnlang.forecasting.chain import Chain, Question
 from msbnlang.forecasting.fleet import Fleet, fleet_of
 from msbnlang.forecasting.outlook import ChainRun, run
 from msbnlang.forecasting.projection import Outlook
 from msbnlang.forecasting.reasons import reasons_of
-from msbnlang.inference.numbered import Floats
-from msbnlang.model.answer import Finding
-from msbnlang.model.chances import percent
-from msbnlang.model.forecast import AssetRisk, Forecast, ForecastPoint
 from msbnlang.model.gates import on_state
-from msbnlang.model.intervals import CHANCE, Interval, intervals
-from msbnlang.model.matching import plain_number
 from msbnlang.model.network import Network
-from msbnlang.model.phrases import in_words
-from msbnlang.model.replicates import replicates_of, rests_on_records
-from msbnlang.model.restatement import Restatement
+from msbnlang.model.results.answer import Finding
+from msbnlang.model.results.forecast import AssetRisk, Forecast, ForecastPoint
 from msbnlang.model.table import Table
+from msbnlang.model.text.chances import percent
+from msbnlang.model.text.matching import plain_number
+from msbnlang.model.text.phrases import in_words
+from msbnlang.model.uncertainty.intervals import CHANCE, Interval, intervals
+from msbnlang.model.uncertainty.replicates import replicates_of, rests_on_records
+from msbnlang.model.uncertainty.restatement import Restatement
 from msbnlang.model.variable import Variable
 from msbnlang.parallel import parallel_map
 

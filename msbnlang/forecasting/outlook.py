@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from msbnlang import progress
+from msbnlang.arrays import Floats
 from msbnlang.forecasting.cases import Cases, cases_of
 from msbnlang.forecasting.chain import FAILED, Chain
 from msbnlang.forecasting.filtering import Filter, last_states, starting
 from msbnlang.forecasting.projection import Outlook, Projection, is_narrow, weights_given
-from msbnlang.inference.dynamics import successor
-from msbnlang.inference.numbered import Floats
-from msbnlang.inference.particles import Simulator, States, shifted
+from msbnlang.inference.dynamic.particles import Simulator, States, shifted
+from msbnlang.inference.dynamic.transition import successor
 from msbnlang.model.table import MISSING
 
 _PARTICLES, _MOST_DRAWS = 2**14, 2**26

@@ -15,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import progress
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import refuse
 from msbnlang.forecasting.cases import Cases
 from msbnlang.forecasting.chain import Chain, Values
 from msbnlang.forecasting.cohorts import changes_of, cohorts_of, gains_of
 from msbnlang.forecasting.filtering import MOST_CELLS
-from msbnlang.inference.known_parents import Columns
-from msbnlang.inference.numbered import Floats
+from msbnlang.inference.dynamic.known_parents import Columns
 
 _MOST_WORK = 2**32
 _MOST_MATRIX_STATES = 64

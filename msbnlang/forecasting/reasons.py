@@ -13,16 +13,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import InputError
 from msbnlang.forecasting.cases import Cases, recorded
 from msbnlang.forecasting.chain import Chain
 from msbnlang.forecasting.filtering import starting
 from msbnlang.forecasting.outlook import ChainRun
 from msbnlang.forecasting.projection import Projection
-from msbnlang.inference.numbered import Floats
-from msbnlang.model.chances import percent
-from msbnlang.model.phrases import in_words
 from msbnlang.model.table import MISSING
+from msbnlang.model.text.chances import percent
+from msbnlang.model.text.phrases import in_words
 
 _MOST_REASONS = 3
 _LEAST_RATIO = 1.15

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from msbnlang.formats import Files, Format
 from msbnlang.formats.results import Kinds
-from msbnlang.model.matching import state_key
 from msbnlang.model.run import Run
 from msbnlang.model.table import Table
-from msbnlang.records.cells import guarded
+from msbnlang.model.text.matching import state_key
 from msbnlang.records.sheet import typed_text
+from msbnlang.records.values.cells import guarded
 
 _NEEDS_QUOTES = re.compile(r'[,;\t|"\r\n]|^\s|\s$')
 _CELLS_AT_ONCE = 2**20

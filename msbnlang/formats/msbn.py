@@ -10,11 +10,11 @@ from msbnlang.formats import Files, Format
 from msbnlang.formats.document.entries import bounds_entry
 from msbnlang.formats.writers.spec_layout import Atom, Brackets, Item, Numerals, Piece, laid_out
 from msbnlang.formats.writers.tables import check_size, rows_of, warn_of_safety_model
-from msbnlang.model.gate_text import gate_text
 from msbnlang.model.network import Network, Node
 from msbnlang.model.run import Run
-from msbnlang.model.spelling import quote, spell_name, spell_state, spell_variable
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.text.gate_text import gate_text
+from msbnlang.model.text.spelling import quote, spell_name, spell_state, spell_variable
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 

@@ -29,7 +29,7 @@ def read(path: Path) -> Network:
 def write(name: str, run: Run) -> Files:
     from msbnlang.formats.exchange.exporting import export
     from msbnlang.formats.exchange.plates import plate_of
-    from msbnlang.inference.dynamics import carried
+    from msbnlang.inference.dynamic.transition import carried
 
     network: Network = run[name]
     exported, plate = export(network, name, DIALECT), None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from msbnlang.diagnostics import refuse
-from msbnlang.inference.elimination import (
+from msbnlang.inference.junction.elimination import (
     HOPELESS_CELLS,
     Elimination,
     Hopeless,

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.generation.forest import Forest
 from msbnlang.generation.junction_tree import chordal_graph
 from msbnlang.generation.orientation import Orientation
@@ -62,7 +62,7 @@ def generate_network(parameters: Parameters, concentration: float, seed: int) ->
 
 def _dirichlet_tables(
     rows: list[int], sizes: list[int], concentration: float, random: np.random.Generator
-) -> list[NDArray[np.float64]]:
+) -> list[Floats]:
     cells = int(np.dot(rows, sizes))
     limits.NETWORK_CELLS.enforce(cells, "this network", "lower `max_cluster` or `states`")
     # One draw for all the tables of a width; each is a view of it.

@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import progress
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.model.gates import expand_gates
-from msbnlang.model.graph import parents_first
+from msbnlang.model.graphs.walks import parents_first
 from msbnlang.model.network import Network
-from msbnlang.model.resampling import Seed
 from msbnlang.model.table import MISSING, Table
-
-Codes = NDArray[np.int16]
+from msbnlang.model.uncertainty.resampling import Seed
 
 # A batch of rows keeps its columns in the processor's cache, and its cells within memory.
 _BATCH_ROWS = 2**14
@@ -102,7 +100,7 @@ class _Sampler:
         drawn = columns.transpose(1, 2, 0).reshape(len(self._draws), -1)[:, :count].copy()
         return drawn, np.concatenate([drawn.T[: -len(past) - 1 : -1], past])[: len(past)]
 
-    def _step(self, pasts: Codes, uniforms: NDArray[np.float64]) -> Codes:
+    def _step(self, pasts: Codes, uniforms: Floats) -> Codes:
         columns = np.empty(uniforms.shape, np.int16)
         for index, draw in enumerate(self._draws):
             source = self._copies.get(index)
@@ -124,7 +122,7 @@ class _Draw:
         bounds[:, :size] = totals / totals[:, -1:]
         self._bounds = bounds.ravel()
 
-    def __call__(self, columns: Codes, uniform: NDArray[np.float64]) -> NDArray[np.intp]:
+    def __call__(self, columns: Codes, uniform: Floats) -> Indices:
         cell = np.zeros(len(uniform), np.intp)
         for column, size in self._parents:
             cell *= size

@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Flags, Indices
 from msbnlang.generation.clusters import Cluster, junction_tree
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
-
-Indices = NDArray[np.intp]
 
 _UNEVENNESS_POWER = 2.0
 """A cut whose subnets would be twice as uneven must have a quarter of the interface."""
@@ -77,7 +76,7 @@ def _best_cut(tree: _Tree, piece: Indices, parts: int) -> list[tuple[Indices, in
     """The two sides of the best link to cut, each with the number of subnets that it is to make."""
     ends = np.searchsorted(piece, tree.branch_end[piece])
 
-    def below(amounts: NDArray[np.integer] | NDArray[np.bool_]) -> Indices:
+    def below(amounts: NDArray[np.integer] | Flags) -> Indices:
         running = np.append(0, np.cumsum(amounts))
         return np.asarray(running[ends] - running[:-1])
 

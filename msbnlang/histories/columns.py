@@ -7,21 +7,20 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
-from msbnlang.model.audit import ColumnAudit
+from msbnlang.arrays import Codes, Flags, Floats
 from msbnlang.model.gates import on_state
-from msbnlang.model.history import History, HistoryAudit
+from msbnlang.model.results.audit import ColumnAudit
+from msbnlang.model.results.history import History, HistoryAudit
 from msbnlang.model.table import MISSING, Rows, Table, coded
 from msbnlang.model.variable import Variable
 
 Variables = Mapping[str, Variable]
-Floats = NDArray[np.float64]
 
 
 class Column(NamedTuple):
-    codes: NDArray[np.int16]
+    codes: Codes
     readings: Floats | None = None
 
     def take(self, rows: Rows) -> Column:
@@ -42,7 +41,7 @@ def on_code(variable: Variable) -> int:
     return variable.states.index(on_state(variable) or "")
 
 
-def of_events(variable: Variable, happened: NDArray[np.bool_]) -> Column:
+def of_events(variable: Variable, happened: Flags) -> Column:
     return Column((happened == on_code(variable)).astype(np.int16))
 
 

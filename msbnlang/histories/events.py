@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Flags, Floats, Indices
 from msbnlang.diagnostics import counted, listing, refuse
-from msbnlang.histories.columns import Floats, column_of, on_code
+from msbnlang.histories.columns import column_of, on_code
 from msbnlang.histories.periods import spelled
 from msbnlang.histories.register import source_of
-from msbnlang.histories.service import Indices, Log, Service
-from msbnlang.model.resampling import weights_of
+from msbnlang.histories.service import Log, Service
 from msbnlang.model.table import MISSING, aligned
+from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Variable
 
 _TELLING_SILENCE = 20
@@ -80,7 +80,7 @@ def _sums(places: Indices, weights: Floats, size: int) -> Floats:
     return np.asarray(np.bincount(places, weights, size), np.float64)
 
 
-def _require_a_match(log: Log, seen: NDArray[np.bool_]) -> None:
+def _require_a_match(log: Log, seen: Flags) -> None:
     if log.assets is not None and seen.any() and (log.assets == MISSING).all():
         raise refuse(
             f"no asset of {source_of(log.table)} is in the register: "
@@ -89,7 +89,7 @@ def _require_a_match(log: Log, seen: NDArray[np.bool_]) -> None:
         )
 
 
-def _silences(name: str, counts: NDArray[np.intp], service: Service) -> Iterator[str]:
+def _silences(name: str, counts: Indices, service: Service) -> Iterator[str]:
     """A log that was not kept yet, or no longer, reads as years with no failure."""
     edges, exposure = service.periods.edges, service.by_period
     for way, side, setting in ((1, "before", "start"), (-1, "from", "end")):

@@ -24,11 +24,11 @@ from msbnlang.histories.columns import (
 )
 from msbnlang.histories.periods import rounded
 from msbnlang.histories.register import fixed_variables, labels_of, origin_of, source_of
-from msbnlang.model.every import Every
-from msbnlang.model.history import History
-from msbnlang.model.resampling import weights_of
+from msbnlang.model.results.history import History
 from msbnlang.model.table import MISSING, Table
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.every import Every
+from msbnlang.model.time.timeline import Timeline
+from msbnlang.model.uncertainty.resampling import weights_of
 
 
 def history_of_lives(

@@ -39,10 +39,10 @@ from msbnlang.histories.register import (
     source_of,
 )
 from msbnlang.histories.service import Log, Service
-from msbnlang.model.every import Every, Time
-from msbnlang.model.history import History
+from msbnlang.model.results.history import History
 from msbnlang.model.table import Table
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.every import Every, Time
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 Logs = Mapping[Table, Log]

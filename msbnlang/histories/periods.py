@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats, Indices
 from msbnlang.diagnostics import refuse
-from msbnlang.model.every import DECIMALS, Every, Time
+from msbnlang.model.time.every import DECIMALS, Every, Time
 
 Times = NDArray[Any]
 """`datetime64[us]` or floats."""
@@ -31,7 +32,7 @@ class Periods:
     def __len__(self) -> int:
         return len(self.edges) - 1
 
-    def holding(self, times: Times) -> NDArray[np.intp]:
+    def holding(self, times: Times) -> Indices:
         """Each time's period: -1 before the first, and their number after the last."""
         return np.searchsorted(self.edges, times, "right") - 1
 
@@ -67,7 +68,7 @@ def periods_of(every: Every | None, start: Time, end: Time, logged: Times) -> Pe
     return periods
 
 
-def age_scale(times: Times) -> NDArray[np.float64]:
+def age_scale(times: Times) -> Floats:
     """Dates as years, so that each anniversary is a whole number apart. NaN for a blank."""
     if times.dtype.kind != "M":
         return times
@@ -76,7 +77,7 @@ def age_scale(times: Times) -> NDArray[np.float64]:
     return np.asarray((months.astype(np.int64) + share) / 12)
 
 
-def rounded(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+def rounded(numbers: Floats) -> Floats:
     return np.round(numbers, DECIMALS, out=numbers)
 
 

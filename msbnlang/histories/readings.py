@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from msbnlang.arrays import Floats, Indices
 from msbnlang.diagnostics import counted, refuse
-from msbnlang.histories.columns import Column, Floats, column_of, of_readings
+from msbnlang.histories.columns import Column, column_of, of_readings
 from msbnlang.histories.register import source_of
-from msbnlang.histories.service import Indices, Log, Service
+from msbnlang.histories.service import Log, Service
 from msbnlang.model.table import MISSING, aligned
 from msbnlang.model.variable import Variable
 

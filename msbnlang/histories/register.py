@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Indices
 from msbnlang.diagnostics import counted, listing, refuse
-from msbnlang.model.matching import label_key
-from msbnlang.model.series import row_hashes
 from msbnlang.model.table import MISSING, Origin, Table
+from msbnlang.model.text.matching import label_key
+from msbnlang.model.time.series import row_hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Register:
     def _positions(self) -> dict[str, int]:
         return {label_key(label): at for at, label in enumerate(self.labels)}
 
-    def assets_of(self, log: Table) -> NDArray[np.intp] | None:
+    def assets_of(self, log: Table) -> Indices | None:
         """Each row's asset, or MISSING. None if the log has no `group`."""
         if log.assets is None:
             return None

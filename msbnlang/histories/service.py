@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Flags, Floats, Indices
 from msbnlang.histories.periods import Periods, Times
 from msbnlang.model.table import MISSING, Table
-
-Indices = NDArray[np.intp]
 
 
 class Log(NamedTuple):
@@ -79,7 +78,7 @@ class Service:
         inside = (self.first[assets] <= periods) & (periods < self.after_last[assets])
         return np.where(inside & (assets != MISSING), self.offsets[assets] + periods, MISSING)
 
-    def faults(self, log: Log) -> dict[str, NDArray[np.bool_]]:
+    def faults(self, log: Log) -> dict[str, Flags]:
         """The entries that cannot be used, by the first reason. One from `end` on is in none."""
         times = log.times
         assets = np.zeros(len(times), np.intp) if log.assets is None else log.assets
@@ -94,7 +93,7 @@ class Service:
             left &= ~faulty
         return {reason: faulty for reason, faulty in reasons.items() if faulty.any()}
 
-    def weights(self, eventful: Iterable[NDArray[np.bool_]]) -> NDArray[np.float64] | None:
+    def weights(self, eventful: Iterable[Flags]) -> Floats | None:
         """A period that a retirement cut short, with no event, counts for the share run."""
         edges = self.periods.edges
         (short,) = ((self.retired < edges[self.after_last]) & (self.lengths > 0)).nonzero()

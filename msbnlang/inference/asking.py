@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from msbnlang.arrays import Floats
 from msbnlang.inference.conflict import impossible
 from msbnlang.inference.explanation import explain
-from msbnlang.inference.numbered import Floats, Numbered, Scope, intervene, numbered
-from msbnlang.inference.propagation import flattened
+from msbnlang.inference.junction.propagation import flattened
+from msbnlang.inference.numbered import Numbered, Scope, intervene, numbered
 from msbnlang.inference.pruning import PrunedQuery
-from msbnlang.model.answer import Answer, Evidence, Intervention, Joint
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Answer, Evidence, Intervention, Joint
 from msbnlang.model.variable import Variable
 
 Answering = Callable[["Query", Evidence], Answer]

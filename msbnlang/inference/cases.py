@@ -11,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits, progress
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import InputError, refuse, warn
 from msbnlang.inference.asking import Answering, Query, by_junction_trees
-from msbnlang.inference.batch import Codes
 from msbnlang.inference.engine import CompiledNetwork
-from msbnlang.inference.forest import TooWide
+from msbnlang.inference.junction.batch import Codes
+from msbnlang.inference.junction.forest import TooWide
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.pruning import PrunedQuery
-from msbnlang.model.answer import Answer, CaseAnswers, Evidence, Finding
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
-from msbnlang.model.series import with_earlier
+from msbnlang.model.results.answer import Answer, CaseAnswers, Evidence, Finding
 from msbnlang.model.table import MISSING, Table, as_cases
+from msbnlang.model.time.series import with_earlier
 from msbnlang.model.variable import Variable
 
 _NEVER = 1e-15
@@ -66,7 +67,7 @@ def answer_series(
 
 def _after_the_start(network: Network) -> Network:
     """In the long-run state, but with no past ruled out: a part that must wear out was new once."""
-    from msbnlang.inference.long_run import long_run
+    from msbnlang.inference.dynamic.long_run import long_run
 
     nodes = dict((settled := long_run(network)).nodes)
     for name, node in nodes.items():
@@ -141,7 +142,7 @@ def _labels(table: Table) -> dict[str, NDArray[np.object_]]:
     return labels
 
 
-def _spelled(times: NDArray[np.datetime64] | NDArray[np.float64]) -> list[str] | list[float]:
+def _spelled(times: NDArray[np.datetime64] | Floats) -> list[str] | list[float]:
     """In the coarsest unit that loses nothing."""
     units = ("M8[D]", "M8[s]") if times.dtype.kind == "M" else ("i8",)
     times = next((t for t in map(times.astype, units) if (t == times).all()), times)

@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 from msbnlang.diagnostics import Diagnostic, InputError, listing
-from msbnlang.inference.elimination import PLANNING_WORK
-from msbnlang.inference.forest import TooWide, plan_forest
+from msbnlang.inference.junction.elimination import PLANNING_WORK
+from msbnlang.inference.junction.forest import TooWide, plan_forest
+from msbnlang.inference.junction.propagation import LOG_SLOWDOWN, Propagation, flattened, lay_out
 from msbnlang.inference.numbered import Numbered, NumberedFindings, ancestral, numbered
-from msbnlang.inference.propagation import LOG_SLOWDOWN, Propagation, flattened, lay_out
 from msbnlang.inference.pruning import PrunedQuery
-from msbnlang.model.answer import Given
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Given
 
 _SEARCH_WORK = 2 * 10**9
 """What may be spent on looking for a smaller conflict, once one is found."""

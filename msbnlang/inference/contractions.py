@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from msbnlang.inference.elimination import Hopeless, best_order, moral_graph
+from msbnlang.inference.junction.elimination import Hopeless, best_order, moral_graph
 from msbnlang.model.network import Network
 
 

@@ -6,8 +6,9 @@ import math
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import listing, refuse
-from msbnlang.inference.numbered import Floats, numbered
+from msbnlang.inference.numbered import numbered
 from msbnlang.inference.pruning import PrunedQuery
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network

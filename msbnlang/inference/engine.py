@@ -15,18 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats, Ints
 from msbnlang.diagnostics import refuse
-from msbnlang.inference.batch import Chunk, Codes, propagate_rows, work_per_row
 from msbnlang.inference.conflict import ImpossibleEvidence, impossible
 from msbnlang.inference.explanation import explain
-from msbnlang.inference.forest import JunctionForest, TooWide, plan_forest
-from msbnlang.inference.kernels import Ints
-from msbnlang.inference.numbered import Floats, Numbered, imposed, intervene, numbered
-from msbnlang.inference.propagation import flattened, lay_out, normalised, pieces
-from msbnlang.inference.updating import Beliefs
-from msbnlang.model.answer import Explanation, Given
+from msbnlang.inference.junction.batch import Chunk, Codes, propagate_rows, work_per_row
+from msbnlang.inference.junction.forest import JunctionForest, TooWide, plan_forest
+from msbnlang.inference.junction.propagation import flattened, lay_out, normalised, pieces
+from msbnlang.inference.junction.updating import Beliefs
+from msbnlang.inference.numbered import Numbered, imposed, intervene, numbered
 from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Explanation, Given
 from msbnlang.model.table import MISSING
 from msbnlang.model.validity import row_faults
 

@@ -17,14 +17,14 @@ import numpy as np
 
 from msbnlang import limits
 from msbnlang.inference.conflict import impossible
-from msbnlang.inference.forest import plan_forest, within
-from msbnlang.inference.kernels import LOG_MAX, LOG_SUM
+from msbnlang.inference.junction.forest import plan_forest, within
+from msbnlang.inference.junction.kernels import LOG_MAX, LOG_SUM
+from msbnlang.inference.junction.propagation import Propagation, flattened, lay_out
 from msbnlang.inference.numbered import Numbered, numbered
-from msbnlang.inference.propagation import Propagation, flattened, lay_out
 from msbnlang.inference.pruning import Observed, PrunedQuery
-from msbnlang.model.answer import Explanation, Given
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Explanation, Given
 
 _ONE_TABLE_CELLS = 2**12
 _TIE = 1e-12

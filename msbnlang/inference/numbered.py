@@ -10,19 +10,18 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import listing, refuse, suggest
-from msbnlang.model.answer import Given, checked_finding, checked_intervention
 from msbnlang.model.gates import expand_gates
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.hypertree import RootedHypertree
+from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.handmade import vouched
-from msbnlang.model.hypertree import RootedHypertree
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.answer import Given, checked_finding, checked_intervention
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
 
-Floats = NDArray[np.float64]
 Scope = tuple[int, ...]
 """The variables of a table, the last varying fastest."""
 NumberedFindings = Mapping[int, int | Floats]

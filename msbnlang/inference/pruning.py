@@ -14,11 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msbnlang.inference.elimination import PLANNING_WORK
-from msbnlang.inference.forest import JunctionForest, plan_forest
-from msbnlang.inference.numbered import Floats, Numbered, NumberedFindings, Scope
-from msbnlang.inference.propagation import Propagation, flattened, lay_out, normalised, pieces
-from msbnlang.model.graph import ancestors, parents_first
+from msbnlang.arrays import Floats
+from msbnlang.inference.junction.elimination import PLANNING_WORK
+from msbnlang.inference.junction.forest import JunctionForest, plan_forest
+from msbnlang.inference.junction.propagation import (
+    Propagation,
+    flattened,
+    lay_out,
+    normalised,
+    pieces,
+)
+from msbnlang.inference.numbered import Numbered, NumberedFindings, Scope
+from msbnlang.model.graphs.walks import ancestors, parents_first
 
 _OVERHEAD_VARIABLES = 10
 """Any propagation costs about as much as planning for this many variables."""

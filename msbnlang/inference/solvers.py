@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import counted, warn
 from msbnlang.inference.asking import Answering, Query, by_junction_trees
-from msbnlang.inference.batch import Codes
 from msbnlang.inference.diagrams.logic import is_fault_tree, is_logical, is_mostly_gates
 from msbnlang.inference.engine import CompiledNetwork, work_of
-from msbnlang.inference.forest import TooWide
-from msbnlang.inference.numbered import Floats
+from msbnlang.inference.junction.batch import Codes
+from msbnlang.inference.junction.forest import TooWide
 from msbnlang.inference.pruning import PrunedQuery
-from msbnlang.model.answer import Answer, Evidence, Explanation, likelihood
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Answer, Evidence, Explanation, likelihood
 from msbnlang.model.table import MISSING
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from msbnlang.arrays import Ints
 from msbnlang.diagnostics import InputError, counted, listing
 from msbnlang.inference.asking import Query, by_junction_trees
-from msbnlang.inference.kernels import Ints
-from msbnlang.model.answer import Answer, Evidence
-from msbnlang.model.chances import percent
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.answer import Answer, Evidence
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.text.chances import percent
 from msbnlang.model.variable import Variable
 
 FEW_RECORDS = 5

@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from msbnlang.arrays import Floats, Ints
 from msbnlang.diagnostics import refuse, warn
 from msbnlang.inference.asking import Query
-from msbnlang.inference.batch import Codes
-from msbnlang.inference.kernels import Ints
-from msbnlang.inference.numbered import Floats, Numbered, NumberedFindings, Scope, intervene
-from msbnlang.inference.propagation import flattened
-from msbnlang.model.answer import Answer, Evidence, Sampling
+from msbnlang.inference.junction.batch import Codes
+from msbnlang.inference.junction.propagation import flattened
+from msbnlang.inference.numbered import Numbered, NumberedFindings, Scope, intervene
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.network import Network
-from msbnlang.model.resampling import Seed
+from msbnlang.model.results.answer import Answer, Evidence, Sampling
 from msbnlang.model.table import Table
+from msbnlang.model.uncertainty.resampling import Seed
 
 _BATCH_CELLS = 2**24
 _FEW_EFFECTIVE = 100

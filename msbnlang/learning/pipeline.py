@@ -20,10 +20,10 @@ from msbnlang.learning.structure.family_choice import with_families
 from msbnlang.learning.structure.orientation import oriented
 from msbnlang.learning.structure.strategy import learn_structure
 from msbnlang.learning.structure.task import task_for
-from msbnlang.model.comparison import changes
 from msbnlang.model.network import Network, Recipe
-from msbnlang.model.resampling import bootstrap_sample
-from msbnlang.model.series import without_untimed_copies
+from msbnlang.model.results.comparison import changes
+from msbnlang.model.time.series import without_untimed_copies
+from msbnlang.model.uncertainty.resampling import bootstrap_sample
 from msbnlang.parallel import parallel_map
 
 

@@ -20,8 +20,8 @@ from msbnlang.language.parsing.scanner import is_name, scan, starts_line
 from msbnlang.language.syntax import Token, is_mark
 from msbnlang.lsp.hover import known_variables, setting_help, show_states
 from msbnlang.lsp.symbols import scope_of
-from msbnlang.model.common_causes import MODELS
-from msbnlang.model.spelling import spell_name, spell_state, spell_variable, split_lag
+from msbnlang.model.psa.common_causes import MODELS
+from msbnlang.model.text.spelling import spell_name, spell_state, spell_variable, split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import ListOf, MapOf
 from msbnlang.settings.references import VariableName, variables_in

@@ -11,7 +11,7 @@ from msbnlang.language.checker import Analysis
 from msbnlang.lsp.symbols import Occurrence
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.network import Network
-from msbnlang.model.spelling import quote, spell_name, spell_state
+from msbnlang.model.text.spelling import quote, spell_name, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.settings.step import REQUIRED, Setting
 from msbnlang.steps import find_step

@@ -11,7 +11,7 @@ from msbnlang.language.parsing.scanner import is_name, scan
 from msbnlang.language.workspace import identity
 from msbnlang.lsp.project import Project
 from msbnlang.lsp.symbols import Occurrence, occurrences
-from msbnlang.model.spelling import spell_name, spell_state
+from msbnlang.model.text.spelling import spell_name, spell_state
 from msbnlang.model.validity import control_character
 
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from functools import cache, reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Flags, Floats
 from msbnlang.model import logistic
 from msbnlang.model.network import Gate, GateKind, Network, Node
 from msbnlang.model.variable import Variable
@@ -49,7 +49,7 @@ def chances_at(gate: Gate, time: float) -> tuple[float, float]:
     return -math.expm1(-exposure), math.exp(-exposure)
 
 
-def table_of(network: Network, name: str) -> NDArray[np.float64] | None:
+def table_of(network: Network, name: str) -> Floats | None:
     """A variable's table, with a gate written out in full."""
     node = network.nodes[name]
     if node.gate is None:
@@ -68,7 +68,7 @@ def with_gate(node: Node, gate: Gate, variables: Mapping[str, Variable]) -> Node
     return replace(node, table=_written_out(node, variables), support=_support(node, variables))
 
 
-def _written_out(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.float64]:
+def _written_out(node: Node, variables: Mapping[str, Variable]) -> Floats:
     assert node.gate
     if node.gate.kind == "logistic":
         return logistic.table(node, variables)
@@ -79,7 +79,7 @@ def _written_out(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.fl
     return rows @ tally.outcome(node.variable, node.gate)
 
 
-def _support(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.float64]:
+def _support(node: Node, variables: Mapping[str, Variable]) -> Floats:
     assert node.gate
     assert node.gate.estimate
     estimate, parents = node.gate.estimate, node.gate.parents
@@ -112,14 +112,14 @@ def expand_gates(network: Network) -> Network:
 
 @dataclass(frozen=True)
 class _Tally:
-    start: NDArray[np.float64]
+    start: Floats
     """(1, values): the tally before any input is read."""
-    steps: Mapping[str, NDArray[np.float64]]
+    steps: Mapping[str, Floats]
     """For each parent, (values, its states, values): how reading it moves the tally."""
-    on: NDArray[np.bool_]
+    on: Flags
     """The final values at which the gate is on."""
 
-    def outcome(self, variable: Variable, gate: Gate) -> NDArray[np.float64]:
+    def outcome(self, variable: Variable, gate: Gate) -> Floats:
         is_on = np.array([state == gate.on for state in variable.states])
         return np.asarray(np.equal.outer(self.on, is_on), np.float64)
 
@@ -136,7 +136,7 @@ def _tally(gate: Gate, variables: Mapping[str, Variable]) -> _Tally:
     bump = stay[(values + 1) % 2 if gate.kind == "xor" else np.minimum(values + 1, top)]
 
     @cache
-    def step(chances: tuple[tuple[float, ...], ...]) -> NDArray[np.float64]:
+    def step(chances: tuple[tuple[float, ...], ...]) -> Floats:
         """Inputs that are alike share one table, or a wide vote would fill the memory."""
         by_state = np.array(chances)[:, :, None, None]
         moves = reduce(np.matmul, by_state * bump + (1 - by_state) * stay)
@@ -156,7 +156,7 @@ def _tally(gate: Gate, variables: Mapping[str, Variable]) -> _Tally:
     )
 
 
-def _advance(rows: NDArray[np.float64], step: NDArray[np.float64]) -> NDArray[np.float64]:
+def _advance(rows: Floats, step: Floats) -> Floats:
     return (rows @ step.reshape(len(step), -1)).reshape(-1, len(step))
 
 

@@ -19,8 +19,8 @@ import numpy as np
 from msbnlang import limits
 from msbnlang.diagnostics import InputError, counted, listing, refuse, suggest
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.hypertree import derive_hypertree
-from msbnlang.model.legality import Fault, check_network, check_sectioning
+from msbnlang.model.graphs.hypertree import derive_hypertree
+from msbnlang.model.graphs.legality import Fault, check_network, check_sectioning
 from msbnlang.model.network import GateKind, Network, Node
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table

@@ -10,9 +10,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.model.network import Gate, GateInput, Node
 from msbnlang.model.variable import Variable
 
@@ -22,14 +22,14 @@ _SURE = 16.0
 """The log odds past which nothing is gained by telling sums apart."""
 
 
-def thresholds(gate: Gate, variable: Variable) -> NDArray[np.float64]:
+def thresholds(gate: Gate, variable: Variable) -> Floats:
     """The log odds of being past each state but `on`, with no input on. They fall."""
     base = np.array(gate.base[:: _direction(gate.on, variable)])
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(base[::-1].cumsum()[-2::-1] / base.cumsum()[:-1]))
 
 
-def chances(log_odds: NDArray[np.float64], on: str, variable: Variable) -> NDArray[np.float64]:
+def chances(log_odds: Floats, on: str, variable: Variable) -> Floats:
     """Of each state, from the log odds of being past each, which lie along the last axis."""
     edge = np.ones((*log_odds.shape[:-1], 1))
     with np.errstate(over="ignore"):
@@ -40,7 +40,7 @@ def chances(log_odds: NDArray[np.float64], on: str, variable: Variable) -> NDArr
     return np.ascontiguousarray(found[..., :: _direction(on, variable)])
 
 
-def table(node: Node, variables: Mapping[str, Variable]) -> NDArray[np.float64]:
+def table(node: Node, variables: Mapping[str, Variable]) -> Floats:
     assert node.gate
     return _outcome(node, _log_factors(node.gate.inputs, node.parents, variables))
 
@@ -76,7 +76,7 @@ def _direction(on: str, variable: Variable) -> int:
     return 1 if on == variable.states[-1] else -1
 
 
-def _outcome(node: Node, log_factors: NDArray[np.float64]) -> NDArray[np.float64]:
+def _outcome(node: Node, log_factors: Floats) -> Floats:
     assert node.gate
     log_odds = np.add.outer(log_factors, thresholds(node.gate, node.variable))
     return chances(log_odds, node.gate.on, node.variable)
@@ -84,7 +84,7 @@ def _outcome(node: Node, log_factors: NDArray[np.float64]) -> NDArray[np.float64
 
 def _log_factors(
     inputs: Sequence[GateInput], parents: Sequence[str], variables: Mapping[str, Variable]
-) -> NDArray[np.float64]:
+) -> Floats:
     """Their sum in each configuration of the parents."""
     sums = np.zeros([len(variables[parent].states) for parent in parents])
     for item in inputs:
@@ -101,9 +101,7 @@ def _groups(gate: Gate) -> dict[tuple[str, ...], list[GateInput]]:
     return groups
 
 
-def _rounded(
-    sums: NDArray[np.float64], ceiling: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _rounded(sums: Floats, ceiling: float) -> tuple[Floats, Floats]:
     """Few enough values, and each sum's shares of them, which keep its mean."""
     values = np.unique(sums.round(12))
     if len(values) > _MOST_SUMS:

@@ -7,15 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
+from msbnlang.arrays import Floats
 from msbnlang.model import display
-from msbnlang.model.learning import Learning
-from msbnlang.model.safety import SafetyModel
+from msbnlang.model.psa.safety import SafetyModel
+from msbnlang.model.results.learning import Learning
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Arc, Variable
 
 GateKind = Literal[
@@ -103,10 +101,10 @@ class Node:
 
     variable: Variable
     parents: tuple[str, ...] = ()
-    table: NDArray[np.float64] | None = None
+    table: Floats | None = None
     """(parent configurations, states), the last parent varying fastest."""
     gate: Gate | None = None
-    support: NDArray[np.float64] | None = None
+    support: Floats | None = None
     """For a table estimated from records: how many of them stand behind each row."""
 
     @property

@@ -9,18 +9,19 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Flags, Floats
 from msbnlang.diagnostics import Diagnostic, InputError, listing, nearest, refuse, suggest
-from msbnlang.model.audit import Audit
-from msbnlang.model.context import time_codes
-from msbnlang.model.matching import Matcher, claims, label_key, plain_number, state_key
-from msbnlang.model.spelling import spell_name
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.results.audit import Audit
+from msbnlang.model.text.matching import Matcher, claims, label_key, plain_number, state_key
+from msbnlang.model.text.spelling import spell_name
+from msbnlang.model.time.context import time_codes
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 MISSING = -1
 
-Rows = NDArray[np.integer] | NDArray[np.bool_]
-Times = NDArray[np.datetime64] | NDArray[np.float64]
+Rows = NDArray[np.integer] | Flags
+Times = NDArray[np.datetime64] | Floats
 
 
 class Origin(Protocol):
@@ -36,7 +37,7 @@ class Origin(Protocol):
     @property
     def headers(self) -> Sequence[str]: ...
 
-    def numbers(self, header: str) -> NDArray[np.float64]: ...
+    def numbers(self, header: str) -> Floats: ...
 
     def times(self, header: str) -> Times:
         """Dates or plain numbers, whichever the column holds."""
@@ -44,9 +45,7 @@ class Origin(Protocol):
     def dates(self, header: str) -> NDArray[np.datetime64]:
         """Plain numbers are taken for years, a spreadsheet's serial dates, or Unix times."""
 
-    def refuse_rows(
-        self, header: str, faulty: NDArray[np.bool_], problem: str, help: str
-    ) -> Exception:
+    def refuse_rows(self, header: str, faulty: Flags, problem: str, help: str) -> Exception:
         """The error to raise: "row 7, column `Hours`: `-3` " and then the problem."""
 
     def take(self, rows: Rows) -> Origin: ...
@@ -58,15 +57,15 @@ class Table:
 
     variables: Mapping[str, Variable]
     """In column order."""
-    codes: NDArray[np.int16]
+    codes: Codes
     """(rows, columns): the index of each cell's state, or MISSING."""
-    weights: NDArray[np.float64] | None = None
+    weights: Floats | None = None
     """How many observations each row stands for; None for one each."""
     audit: Audit | None = None
     """What was found on reading the records; None for those that were sampled."""
     resampled: bool = False
     """True of a bootstrap sample, in which a repeated row is no further evidence."""
-    readings: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    readings: Mapping[str, Floats] = field(default_factory=dict)
     """The numbers of each variable that is `measured` or has cuts, with NaN for a hole.
 
     The codes of a `measured` variable are all MISSING until its cuts are learned.
@@ -133,7 +132,7 @@ def aligned(table: Table, variables: Mapping[str, Variable]) -> Table:
     return replace(table, variables=variables, codes=codes, readings=readings)
 
 
-def coded(readings: NDArray[np.float64], cuts: Sequence[float]) -> NDArray[np.int16]:
+def coded(readings: Floats, cuts: Sequence[float]) -> Codes:
     """The state of each reading, or MISSING."""
     codes = np.searchsorted(cuts, readings, "right").astype(np.int16)
     codes[np.isnan(readings)] = MISSING
@@ -187,9 +186,7 @@ def _columns(table: Table, variables: Mapping[str, Variable]) -> dict[str, int]:
     return {name: found[0] for name, found in loose.items() if len(found) == 1} | exact
 
 
-def _converted(
-    codes: NDArray[np.int16], values: NDArray[np.float64] | None, source: Variable, target: Variable
-) -> NDArray[np.int16]:
+def _converted(codes: Codes, values: Floats | None, source: Variable, target: Variable) -> Codes:
     if values is None or (source.states, source.cuts) == (target.states, target.cuts):
         return _recoded(codes, source, target)
     if target.measured:
@@ -208,9 +205,7 @@ def _converted(
     return _recoded(np.where(holes, MISSING, index), Variable(source.name, names), target)
 
 
-def _numbers_named(
-    codes: NDArray[np.int16], source: Variable, target: Variable
-) -> NDArray[np.float64] | None:
+def _numbers_named(codes: Codes, source: Variable, target: Variable) -> Floats | None:
     """Readings that were taken for states, as a column of a few pipe sizes is."""
     numbers = [plain_number(state) for state in source.states]
     if None in numbers or {*map(state_key, source.states)} <= {*map(state_key, target.states)}:
@@ -218,14 +213,14 @@ def _numbers_named(
     return np.array([*numbers, np.nan], np.float64)[codes]
 
 
-def _asset_codes(table: Table, target: Variable) -> NDArray[np.int16]:
+def _asset_codes(table: Table, target: Variable) -> Codes:
     assert table.assets is not None
     states = {label_key(state): code for code, state in enumerate(target.states)}
     found = [states.get(label_key(label), MISSING) for label in table.asset_labels]
     return np.array([*found, MISSING], np.int16)[table.assets]
 
 
-def _recoded(codes: NDArray[Any], source: Variable, target: Variable) -> NDArray[np.int16]:
+def _recoded(codes: NDArray[Any], source: Variable, target: Variable) -> Codes:
     if source.states == target.states:
         return codes
     matcher = Matcher(target.states, state_key)

@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+
+from msbnlang.arrays import Floats
 
 Key = TypeVar("Key")
 
@@ -19,7 +20,7 @@ _ROUNDING = 1e-14
 _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
-def row_faults(table: NDArray[np.float64]) -> dict[int, str]:
+def row_faults(table: Floats) -> dict[int, str]:
     """The rows that are no distribution, each with the reason, such as "sums to 0.9, not 1"."""
     with np.errstate(all="ignore"):
         sound = np.abs(table.sum(axis=1) - 1) <= ROW_TOLERANCE + _ROUNDING
@@ -30,8 +31,8 @@ def row_faults(table: NDArray[np.float64]) -> dict[int, str]:
 
 
 def checked_tables(
-    tables: Mapping[Key, NDArray[np.float64]],
-) -> tuple[dict[Key, NDArray[np.float64]], list[tuple[Key, int, str]]]:
+    tables: Mapping[Key, Floats],
+) -> tuple[dict[Key, Floats], list[tuple[Key, int, str]]]:
     """The tables rescaled, and each faulty row as (table, row, reason), which is made uniform.
 
     Tables of one width are checked as one, since numpy checks many rows as fast as a few.
@@ -52,14 +53,14 @@ def checked_tables(
     return checked, faults
 
 
-def _reason(row: NDArray[np.float64]) -> str:
+def _reason(row: Floats) -> str:
     strays = row[~((row >= 0) & (row <= 1 + ROW_TOLERANCE))]
     if len(strays):
         return f"holds {strays[0]:g}, which is not a probability"
     return f"sums to {row.sum():.6g}, not 1"
 
 
-def rescaled(table: NDArray[np.float64]) -> NDArray[np.float64]:
+def rescaled(table: Floats) -> Floats:
     """Rows that sum to 1. Those that do already keep every digit, so saving changes nothing."""
     sums = table.sum(axis=1, keepdims=True)
     sums[np.abs(sums - 1) <= _ROUNDING] = 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from msbnlang.model.variable import Variable
-from msbnlang.records.markers import marker_keys
+from msbnlang.records.values.markers import marker_keys
 
 
 @dataclass(frozen=True)

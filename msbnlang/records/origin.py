@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Flags, Floats
 from msbnlang.model.table import Rows, Times
-from msbnlang.records.cells import read_readings
 from msbnlang.records.options import Options
 from msbnlang.records.roles import find_column, header_name
 from msbnlang.records.sheet import Sheet
-from msbnlang.records.times import read_dates, read_times
+from msbnlang.records.values.cells import read_readings
+from msbnlang.records.values.times import read_dates, read_times
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class SheetOrigin:
     def headers(self) -> list[str]:
         return [header_name(self.sheet, column) for column in range(len(self.sheet.headers))]
 
-    def numbers(self, header: str) -> NDArray[np.float64]:
+    def numbers(self, header: str) -> Floats:
         column = self._column(header)
         return read_readings(self.sheet, column, self.options).take(self._index(column))
 
@@ -44,9 +45,7 @@ class SheetOrigin:
         column = self._column(header)
         return read_dates(self.sheet, column, self.options).take(self._index(column))
 
-    def refuse_rows(
-        self, header: str, faulty: NDArray[np.bool_], problem: str, help: str
-    ) -> Exception:
+    def refuse_rows(self, header: str, faulty: Flags, problem: str, help: str) -> Exception:
         column = self._column(header)
         texts = np.zeros(len(self.sheet.columns[column].texts), np.bool_)
         texts[self._index(column)[faulty]] = True

@@ -10,26 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Codes, Flags, Floats
 from msbnlang.diagnostics import Diagnostic, InputError, refuse, suggest, warn
-from msbnlang.model.audit import Audit, ColumnAudit
-from msbnlang.model.matching import Matcher, label_key, name_key, state_key
-from msbnlang.model.spelling import quote, spell_state
+from msbnlang.model.results.audit import Audit, ColumnAudit
 from msbnlang.model.table import MISSING, Table, Times
+from msbnlang.model.text.matching import Matcher, label_key, name_key, state_key
+from msbnlang.model.text.spelling import quote, spell_state
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import Encoded, cleaned, encode
-from msbnlang.records.forms import empty_rows
+from msbnlang.records.cleaning.forms import empty_rows
+from msbnlang.records.cleaning.strays import without_stray_rows
 from msbnlang.records.holes import uneven_holes
-from msbnlang.records.markers import DASHES, holes_in
-from msbnlang.records.numbers import Numbers, settle_marks
 from msbnlang.records.options import Options
 from msbnlang.records.origin import SheetOrigin
+from msbnlang.records.readers.sources import open_sheet
 from msbnlang.records.roles import Roles, assign_roles, header_name, require_header
 from msbnlang.records.selection import kept_rows, widened
-from msbnlang.records.sheet import Cells, Mask, Sheet, typed_text
-from msbnlang.records.sources import open_sheet
-from msbnlang.records.states import FLAGS
-from msbnlang.records.strays import without_stray_rows
-from msbnlang.records.times import times_or_ranks
+from msbnlang.records.sheet import Cells, Sheet, typed_text
+from msbnlang.records.values.cells import Encoded, cleaned, encode
+from msbnlang.records.values.markers import DASHES, holes_in
+from msbnlang.records.values.numbers import Numbers, settle_marks
+from msbnlang.records.values.states import FLAGS
+from msbnlang.records.values.times import times_or_ranks
 
 COUNT_HEADERS = ("count", "counts", "freq")
 """Headers that would seem to give how many observations a row stands for."""
@@ -104,7 +105,7 @@ def _table(sheet: Sheet, roles: Roles, options: Options, encoded: Mapping[str, E
     return table
 
 
-def _blanks(cells: Cells) -> Mask:
+def _blanks(cells: Cells) -> Flags:
     """The empty texts or, in a column where people left none, the dashes that they put instead."""
     return cells.blank if cells.blank.any() else np.isin(cells.stripped, DASHES)
 
@@ -124,7 +125,7 @@ def _blank_states(roles: Roles, options: Options) -> dict[str, int]:
     return codes
 
 
-def _spacers(sheet: Sheet, roles: Roles, blanks: Mapping[str, int]) -> Mask:
+def _spacers(sheet: Sheet, roles: Roles, blanks: Mapping[str, int]) -> Flags:
     """The empty rows that are no records. In a data frame, or a bare tick sheet, they all are."""
     ticked = {roles.columns.get(name) for name, code in blanks.items() if code != MISSING}
     named = {column for column, header in enumerate(sheet.headers) if header.strip()}
@@ -151,7 +152,7 @@ def _encode_all(
     return encoded
 
 
-def _codes(sheet: Sheet, roles: Roles, encoded: Mapping[str, Encoded]) -> NDArray[np.int16]:
+def _codes(sheet: Sheet, roles: Roles, encoded: Mapping[str, Encoded]) -> Codes:
     shape = len(sheet.rows), len(roles.variables)
     limits.RECORD_CELLS.enforce(shape[0] * shape[1], sheet.title, at=sheet.path)
     codes = np.full(shape, MISSING, np.int16)
@@ -168,7 +169,7 @@ def _codes(sheet: Sheet, roles: Roles, encoded: Mapping[str, Encoded]) -> NDArra
     return codes
 
 
-def _weights(sheet: Sheet, roles: Roles, options: Options) -> NDArray[np.float64] | None:
+def _weights(sheet: Sheet, roles: Roles, options: Options) -> Floats | None:
     if (column := roles.special.get("count")) is None:
         unused = [*roles.ignored, *(name for name in roles.columns if name not in options.known)]
         for header in (header for header in unused if name_key(header) in COUNT_HEADERS):
@@ -182,7 +183,7 @@ def _weights(sheet: Sheet, roles: Roles, options: Options) -> NDArray[np.float64
     if (faulty := ~(counts >= 0)).any():
         help = "give each row the number of observations that it stands for, 0 or more"
         raise sheet.refuse_cells(column, faulty, "is not a count", help)
-    weights: NDArray[np.float64] = counts[sheet.columns[column].index]
+    weights: Floats = counts[sheet.columns[column].index]
     limits.OBSERVATIONS.enforce(min(sum(weights.tolist()), 1e300), sheet.title, at=sheet.path)
     if not weights.any():
         raise refuse(f"every count in {sheet.title} is 0", at=sheet.path)
@@ -226,7 +227,7 @@ def _unplaced(table: Table, options: Options) -> dict[str, int]:
 
 
 def _column_audit(
-    sheet: Sheet, roles: Roles, name: str, encoded: Encoded, weights: NDArray[np.float64] | None
+    sheet: Sheet, roles: Roles, name: str, encoded: Encoded, weights: Floats | None
 ) -> ColumnAudit:
     column, variable = roles.columns[name], roles.variables[name]
     per_text = np.bincount(sheet.columns[column].index, weights, len(encoded.codes))

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest, warn
-from msbnlang.model.matching import claims, plain_number, state_key
-from msbnlang.model.spelling import quote, spell_name
+from msbnlang.model.text.matching import claims, plain_number, state_key
+from msbnlang.model.text.spelling import quote, spell_name
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import cleaned, unguarded
-from msbnlang.records.discovery import Content, Profile, declaration, examine
-from msbnlang.records.numbers import is_number
 from msbnlang.records.options import Options
 from msbnlang.records.sheet import UNDECODED, Sheet, wrong_encoding
-from msbnlang.records.times import is_date
+from msbnlang.records.values.cells import cleaned, unguarded
+from msbnlang.records.values.discovery import Content, Profile, declaration, examine
+from msbnlang.records.values.numbers import is_number
+from msbnlang.records.values.times import is_date
 
 _MANY_VALUES = (Content.IDENTIFIERS, Content.TEXT)
 

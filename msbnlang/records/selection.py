@@ -6,15 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from msbnlang.arrays import Flags
 from msbnlang.diagnostics import listing, refuse, suggest, warn
-from msbnlang.model.matching import claims, name_key, state_key
-from msbnlang.records.cells import cleaned
+from msbnlang.model.text.matching import claims, name_key, state_key
 from msbnlang.records.options import Options
 from msbnlang.records.roles import find_column, header_name
-from msbnlang.records.sheet import Cells, Mask, Sheet, as_texts
+from msbnlang.records.sheet import Cells, Sheet, as_texts
+from msbnlang.records.values.cells import cleaned
 
 
-def kept_rows(sheet: Sheet, options: Options) -> Mask:
+def kept_rows(sheet: Sheet, options: Options) -> Flags:
     kept = np.ones(len(sheet.rows), np.bool_)
     for header, wanted in options.keep.items():
         column = find_column(sheet, options.columns.get(header, header))

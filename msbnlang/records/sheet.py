@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Flags, Indices
 from msbnlang.diagnostics import InputError, Source, Span, counted, refuse
 
 Texts = NDArray[Any]
 """An array of numpy's variable-width strings."""
-Mask = NDArray[np.bool_]
 UNCALCULATED = "#UNCALCULATED!"
 """The text of a workbook's formula that was saved with no value."""
 UNDECODED = "\ufffd"
@@ -66,7 +66,7 @@ class Cells:
         return self.texts if np.array_equal(stripped, self.texts) else stripped
 
     @cached_property
-    def blank(self) -> Mask:
+    def blank(self) -> Flags:
         """For each text, whether it is empty or only spaces."""
         return np.strings.equal(self.stripped, "")
 
@@ -78,10 +78,10 @@ class Cells:
         """About so many of the distinct texts, from all over the column."""
         return list(self.texts[:: len(self.texts) // count + 1])
 
-    def counts(self) -> NDArray[np.intp]:
+    def counts(self) -> Indices:
         return np.bincount(self.index, minlength=len(self.texts))
 
-    def take(self, rows: Mask | NDArray[np.integer]) -> Cells:
+    def take(self, rows: Flags | NDArray[np.integer]) -> Cells:
         index = self.index[rows]
         used = np.bincount(index, minlength=len(self.texts)) > 0
         return Cells(self.texts[used], (np.cumsum(used) - 1)[index])
@@ -110,7 +110,7 @@ class _Unread(Cells):
     def sample(self, count: int) -> list[str]:
         return Cells.of(self.cells[:: len(self.cells) // (10 * count) + 1].tolist()).sample(count)
 
-    def take(self, rows: Mask | NDArray[np.integer]) -> Cells:
+    def take(self, rows: Flags | NDArray[np.integer]) -> Cells:
         return super().take(rows) if "index" in vars(self) else _Unread(self.cells[rows])
 
     def __getitem__(self, row: int) -> str:
@@ -177,7 +177,7 @@ class Sheet:
         limits.ROWS.enforce(rows, self.title, at=self.path)
         limits.RECORD_CELLS.enforce(rows * len(self.headers), self.title, at=self.path)
 
-    def take(self, rows: Mask) -> Sheet:
+    def take(self, rows: Flags) -> Sheet:
         if rows.all():
             return self
         places = {at: (column, numbers[rows]) for at, (column, numbers) in self.places.items()}
@@ -190,7 +190,7 @@ class Sheet:
             return None
         return Span(Source(self.path), max(row, 1), 0 if column is None else column + 1)
 
-    def refuse_cells(self, column: int, faulty: Mask, problem: str, help: str) -> InputError:
+    def refuse_cells(self, column: int, faulty: Flags, problem: str, help: str) -> InputError:
         """An error at the first row whose text is `faulty`, with a count of the others."""
         cells = self.columns[column]
         rows = np.flatnonzero(faulty[cells.index])
@@ -236,7 +236,7 @@ class Sheet:
             self.span(row, column),
         )
 
-    def first_text(self, column: int, among: Mask) -> str:
+    def first_text(self, column: int, among: Flags) -> str:
         cells = self.columns[column]
         return cells[int(among[cells.index].argmax())].strip()
 

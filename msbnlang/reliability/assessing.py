@@ -11,18 +11,18 @@ from msbnlang.inference.conflict import impossible
 from msbnlang.inference.diagrams.construction import BeyondDiagrams
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.diagrams.logic import is_fault_tree
-from msbnlang.inference.dynamics import earlier_copies
-from msbnlang.inference.forest import TooWide
-from msbnlang.inference.long_run import long_run
+from msbnlang.inference.dynamic.long_run import long_run
+from msbnlang.inference.dynamic.transition import earlier_copies
+from msbnlang.inference.junction.forest import TooWide
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import Solver, States, solver_for, sweeper_for
 from msbnlang.inference.support import support_notes
-from msbnlang.model.assessment import Assessment
-from msbnlang.model.deviates import timed_events
-from msbnlang.model.expressions import mission_time
 from msbnlang.model.network import Network
-from msbnlang.model.phrases import step_name
-from msbnlang.model.replicates import rests_on_records
+from msbnlang.model.psa.deviates import timed_events
+from msbnlang.model.psa.expressions import mission_time
+from msbnlang.model.results.assessment import Assessment
+from msbnlang.model.text.phrases import step_name
+from msbnlang.model.uncertainty.replicates import rests_on_records
 from msbnlang.reliability import diagnosis
 from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.directions import Orientations

@@ -26,7 +26,7 @@ from msbnlang.inference.diagrams.construction import (
 from msbnlang.inference.diagrams.diagram import Diagram, read_out
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.diagrams.simplify import with_constants
-from msbnlang.model.assessment import CutSet, CutSets
+from msbnlang.model.results.assessment import CutSet, CutSets
 
 Chain: TypeAlias = "tuple[int, Chain] | None"
 """A linked list, which many partial cut sets can share."""

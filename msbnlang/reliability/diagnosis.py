@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.inference.diagrams.logic import is_logical
 from msbnlang.inference.solvers import Solver
-from msbnlang.model.answer import Evidence
-from msbnlang.model.assessment import Inspection, Scenario
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Evidence
+from msbnlang.model.results.assessment import Inspection, Scenario
 
 _LEAST_SHARE = 1e-9
 
@@ -54,7 +54,7 @@ def _unobserved(network: Network, failure: Evidence, given: Evidence) -> list[st
     ]
 
 
-def _information(joint: NDArray[np.float64]) -> float:
+def _information(joint: Floats) -> float:
     """The mutual information of rows and columns, in bits."""
     rows, columns = np.nonzero(joint)
     cells = joint[rows, columns]

@@ -13,17 +13,17 @@ from functools import cache, partial, reduce
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import progress
-from msbnlang.model.assessment import Assessment, Driver, Fix, OpenDirections
-from msbnlang.model.components import components
-from msbnlang.model.graph import depths
-from msbnlang.model.intervals import Interval, interval
+from msbnlang.arrays import Floats
+from msbnlang.model.graphs.components import components
+from msbnlang.model.graphs.walks import depths
 from msbnlang.model.network import Network, Node
-from msbnlang.model.replicates import replicates_of
+from msbnlang.model.results.assessment import Assessment, Driver, Fix, OpenDirections
 from msbnlang.model.sectioning import Sectioning
-from msbnlang.model.spelling import spell_name
+from msbnlang.model.text.spelling import spell_name
+from msbnlang.model.uncertainty.intervals import Interval, interval
+from msbnlang.model.uncertainty.replicates import replicates_of
 from msbnlang.model.variable import Arc
 from msbnlang.reliability.importance import Effects, effects_in
 from msbnlang.reliability.steady import bearing_on, with_memory
@@ -233,7 +233,7 @@ def _reversed(network: Network, arc: Arc) -> Network:
     return replace(network, nodes={**network.nodes, **turned})
 
 
-def _shaped(network: Network, name: str, parents: Sequence[str]) -> NDArray[np.float64]:
+def _shaped(network: Network, name: str, parents: Sequence[str]) -> Floats:
     """A table with an axis for each parent, in this order, and last for the variable."""
     node = network.nodes[name]
     assert node.table is not None

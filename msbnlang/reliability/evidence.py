@@ -10,13 +10,13 @@ import numpy as np
 
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import States, solver_for
-from msbnlang.model.assessment import Assessment, Driver, Grounds, MainDriver
-from msbnlang.model.findings import SHOWN, Effect, Findings
-from msbnlang.model.graph import ancestors
-from msbnlang.model.learning import ArcAccount
+from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network
-from msbnlang.model.phrases import in_words
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.results.assessment import Assessment, Driver, Grounds, MainDriver
+from msbnlang.model.results.findings import SHOWN, Effect, Findings
+from msbnlang.model.results.learning import ArcAccount
+from msbnlang.model.text.phrases import in_words
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Arc
 from msbnlang.reliability.importance import Effects, causes
 from msbnlang.reliability.steady import delays

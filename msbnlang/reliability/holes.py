@@ -10,8 +10,8 @@ import numpy as np
 
 from msbnlang.inference.solvers import States
 from msbnlang.model.network import Network
-from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.uncertainty.resampling import weights_of
 
 _SIGNIFICANT = 3.0
 """Standard errors: about one column in 370 with random holes."""

@@ -10,26 +10,26 @@ from functools import partial
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import InputError, counted
 from msbnlang.inference.diagrams.fault_tree import FaultTree
-from msbnlang.inference.numbered import Floats
 from msbnlang.inference.sequences import solved_event_trees
 from msbnlang.inference.solvers import Solver, States, sweeper_for
-from msbnlang.model.assessment import Assessment, Uncertainty
-from msbnlang.model.deviates import (
+from msbnlang.model.gates import table_of
+from msbnlang.model.network import Gate, GateInput, Network, Node
+from msbnlang.model.psa.deviates import (
     EventTables,
     drawn_tables,
     tables_at,
     timed_events,
     uncertain_events,
 )
-from msbnlang.model.expressions import mission_time
-from msbnlang.model.gates import table_of
-from msbnlang.model.intervals import LEVEL
-from msbnlang.model.network import Gate, GateInput, Network, Node
-from msbnlang.model.safety import CommonCause, CurvePoint, EventTree
+from msbnlang.model.psa.expressions import mission_time
+from msbnlang.model.psa.safety import CommonCause, CurvePoint, EventTree
+from msbnlang.model.results.assessment import Assessment, Uncertainty
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
+from msbnlang.model.uncertainty.intervals import LEVEL
 from msbnlang.model.variable import Variable
 from msbnlang.reliability.importance import Effects
 

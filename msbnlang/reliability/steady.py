@@ -6,13 +6,13 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from msbnlang.inference.dynamics import carried, earlier_copies, sources, with_copies
-from msbnlang.inference.long_run import long_run
+from msbnlang.inference.dynamic.long_run import long_run
+from msbnlang.inference.dynamic.transition import carried, earlier_copies, sources, with_copies
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import States, solver_for
-from msbnlang.model.assessment import Episodes
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.assessment import Episodes
 
 
 def bearing_on(network: Network, names: Iterable[str]) -> Network:

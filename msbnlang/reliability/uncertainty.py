@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import partial
 
 from msbnlang.diagnostics import recording_warnings
-from msbnlang.inference.forest import TooWide
-from msbnlang.model.answer import Evidence
-from msbnlang.model.assessment import Assessment, Driver, Fix, Uncertainty
-from msbnlang.model.intervals import CHANCE, LEVEL, Interval, interval
+from msbnlang.inference.junction.forest import TooWide
 from msbnlang.model.network import Network
-from msbnlang.model.replicates import replicates_of
-from msbnlang.model.restatement import Restatement
+from msbnlang.model.results.answer import Evidence
+from msbnlang.model.results.assessment import Assessment, Driver, Fix, Uncertainty
+from msbnlang.model.uncertainty.intervals import CHANCE, LEVEL, Interval, interval
+from msbnlang.model.uncertainty.replicates import replicates_of
+from msbnlang.model.uncertainty.restatement import Restatement
 from msbnlang.parallel import parallel_map
 from msbnlang.reliability.importance import Effects, effects_in
 from msbnlang.reliability.steady import with_memory

@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from msbnlang.diagnostics import counted
-from msbnlang.model.assessment import Assessment, Driver, Verdict
-from msbnlang.model.chances import percent, percent_range, significant
-from msbnlang.model.findings import Findings
-from msbnlang.model.intervals import ENOUGH
 from msbnlang.model.network import Network
-from msbnlang.model.phrases import assignments, some, step_name, times
-from msbnlang.model.replicates import rests_on_records
+from msbnlang.model.results.assessment import Assessment, Driver, Verdict
+from msbnlang.model.results.findings import Findings
+from msbnlang.model.text.chances import percent, percent_range, significant
+from msbnlang.model.text.phrases import assignments, some, step_name, times
+from msbnlang.model.uncertainty.intervals import ENOUGH
+from msbnlang.model.uncertainty.replicates import rests_on_records
 from msbnlang.reliability.evidence import findings_on
 from msbnlang.reliability.holes import Holes, holes_of
 

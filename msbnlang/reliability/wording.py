@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from msbnlang.model.assessment import Assessment, Driver
-from msbnlang.model.chances import percent, percent_range
-from msbnlang.model.phrases import assignments, some, wrapped
+from msbnlang.model.results.assessment import Assessment, Driver
+from msbnlang.model.text.chances import percent, percent_range
+from msbnlang.model.text.phrases import assignments, some, wrapped
 
 _MOST_LINES = 5
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from msbnlang.diagnostics import Word, listing, refuse, suggest
-from msbnlang.model.answer import declared_state
 from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.results.answer import declared_state
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, MapOf, Scope, Text
 
@@ -108,7 +108,7 @@ def started(network: Network) -> Network:
     """With each earlier copy that has no table in the long-run state. Too slow for checking."""
     if not network.missing_tables or _lacking_tables(network):
         return network
-    from msbnlang.inference.long_run import with_start
+    from msbnlang.inference.dynamic.long_run import with_start
 
     return with_start(network)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from msbnlang.model.decision import Action
+from msbnlang.model.results.decision import Action
 from msbnlang.settings.kinds import Number, Scope, Text
 from msbnlang.settings.references import Outline, StateMap
 from msbnlang.settings.step import Setting, step

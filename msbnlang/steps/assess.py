@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Annotated
 
-from msbnlang.model.assessment import Assessment
 from msbnlang.model.network import Network
+from msbnlang.model.results.assessment import Assessment
 from msbnlang.reliability.wording import summary
 from msbnlang.settings.evidence import ObservationMap
 from msbnlang.settings.failure import AnyOf, Bootstrap, Failure, Seed, check_failure

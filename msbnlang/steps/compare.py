@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from msbnlang.diagnostics import InputError, counted
-from msbnlang.model.comparison import Comparison, changes, shd
 from msbnlang.model.network import Network
+from msbnlang.model.results.comparison import Comparison, changes, shd
 from msbnlang.settings.references import NetworkReference
 from msbnlang.settings.step import Setting, step
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from msbnlang.diagnostics import refuse
-from msbnlang.model.answer import declared_state
 from msbnlang.model.declarations import Declarations
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import declared_state
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Choice, File, ListOf, MapOf, Number, Scope, Text, is_scalar

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from msbnlang import limits
 from msbnlang.decisions.wording import conclusion, summary
 from msbnlang.diagnostics import Word, refuse
-from msbnlang.model.decision import Action, Decision
 from msbnlang.model.network import Network
-from msbnlang.model.phrases import assignments
+from msbnlang.model.results.decision import Action, Decision
 from msbnlang.model.table import Table
+from msbnlang.model.text.phrases import assignments
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
 from msbnlang.settings.failure import AnyOf, Bootstrap, Failure, Seed, check_failure
 from msbnlang.settings.implied import all_results

@@ -12,8 +12,8 @@ from typing import Annotated, Any
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, listing, refuse
-from msbnlang.model.evaluation import Experiment
 from msbnlang.model.network import Network
+from msbnlang.model.results.evaluation import Experiment
 from msbnlang.model.table import Table
 from msbnlang.settings.kinds import SEED, Choice, Integer, ListOf, Number
 from msbnlang.settings.references import NetworkReference

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from msbnlang.diagnostics import refuse
-from msbnlang.model.forecast import Forecast
 from msbnlang.model.network import Network
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.results.forecast import Forecast
 from msbnlang.model.table import Table
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
 from msbnlang.settings.failure import Bootstrap, Seed

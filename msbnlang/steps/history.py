@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from msbnlang.diagnostics import Word, refuse, suggest
 from msbnlang.histories.periods import time_of
-from msbnlang.model.every import Every
 from msbnlang.model.gates import on_state
-from msbnlang.model.matching import name_key, plain_number
 from msbnlang.model.table import Table
+from msbnlang.model.text.matching import name_key, plain_number
+from msbnlang.model.time.every import Every
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Choice, ListOf, MapOf, Number, Scope, Text
 from msbnlang.settings.references import Outline, TableReference, VariableName

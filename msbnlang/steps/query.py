@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, refuse
-from msbnlang.model.answer import Answer, Evidence, Intervention
-from msbnlang.model.chances import percent
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Answer, Evidence, Intervention
 from msbnlang.model.table import Table
+from msbnlang.model.text.chances import percent
 from msbnlang.settings.evidence import CasesReference, EvidenceMap, InterventionMap
 from msbnlang.settings.kinds import SEED, Integer, ListOf, Switch
 from msbnlang.settings.references import NetworkReference, VariableName

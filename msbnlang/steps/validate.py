@@ -7,9 +7,9 @@ from typing import Annotated
 
 from msbnlang.diagnostics import counted, listing, refuse, warn
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.chances import percent
-from msbnlang.model.evaluation import Validation
 from msbnlang.model.network import Network, Recipe
+from msbnlang.model.results.evaluation import Validation
+from msbnlang.model.text.chances import percent
 from msbnlang.settings.kinds import SEED, Choice, Integer, ListOf, Text
 from msbnlang.settings.references import NetworkReference, VariableName
 from msbnlang.settings.step import Arguments, Setting, step

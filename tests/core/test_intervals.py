@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from msbnlang.model.intervals import CHANCE, chance_above, interval, intervals
+from msbnlang.model.uncertainty.intervals import CHANCE, chance_above, interval, intervals
 
 
 @pytest.mark.parametrize("count", [1, 4, 10, 19, 40, 200])

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import InputError, Table, Variable
-from msbnlang.model.resampling import blocks_of, bootstrap_sample, fold
+from msbnlang.model.uncertainty.resampling import blocks_of, bootstrap_sample, fold
 
 
 def numbered(rows, **more):

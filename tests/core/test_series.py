@@ -7,8 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import Table, Variable
-from msbnlang.model.series import series_of, with_earlier, without_copies, without_untimed_copies
 from msbnlang.model.table import MISSING
+from msbnlang.model.time.series import (
+    series_of,
+    with_earlier,
+    without_copies,
+    without_untimed_copies,
+)
 
 ROW = Variable("Row", tuple(map(str, range(500))))
 

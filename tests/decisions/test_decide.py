@@ -15,7 +15,7 @@ from msbnlang.decisions.allocation import Knapsack, allocate
 from msbnlang.diagnostics import InputError
 from msbnlang.formats import render
 from msbnlang.inference import solvers
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.walks import ancestors
 from tests.reliability import enumeration as by_hand
 from tests.reliability.enumeration import event, fault_trees, gate, network_of, random_network
 

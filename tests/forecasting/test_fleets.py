@@ -18,7 +18,7 @@ from msbnlang.forecasting.chain import Chain, Question
 from msbnlang.forecasting.fleet import fleet_of
 from msbnlang.forecasting.outlook import run
 from msbnlang.model.network import Gate, GateInput
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 from tests.forecasting.chains import network_of, node
 
 BREAK = {"Break": "yes"}

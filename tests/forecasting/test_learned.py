@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import msbnlang as m
-from msbnlang.inference.long_run import long_run
+from msbnlang.inference.dynamic.long_run import long_run
 from tests.forecasting.chains import machine, network_of, node
 
 SPECS = Path(__file__).parents[2] / "specs"

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from msbnlang import CompiledNetwork, InputWarning, Sectioning
-from msbnlang.inference import long_run as module
-from msbnlang.inference.long_run import long_run, with_copies, with_start
-from msbnlang.model.timeline import Timeline
+from msbnlang.inference.dynamic import long_run as module
+from msbnlang.inference.dynamic.long_run import long_run, with_copies, with_start
+from msbnlang.model.time.timeline import Timeline
 from tests.forecasting.chains import Chain, machine, network_of, node, random_chain
 
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import msbnlang
 from msbnlang.model.gates import with_gate
-from msbnlang.model.learning import ArcAccount, Changes, ExpertAccount, Learning
 from msbnlang.model.network import Estimate, Gate, GateInput, Network, Node
+from msbnlang.model.results.learning import ArcAccount, Changes, ExpertAccount, Learning
 from msbnlang.model.sectioning import Sectioning
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 EXCHANGE_FORMATS = ("bif", "net", "xdsl", "xmlbif")

@@ -10,7 +10,7 @@ from msbnlang import InputError, InputWarning, limits
 from msbnlang.files import chunks_of
 from msbnlang.formats import render
 from msbnlang.formats.drawing.graphviz import picture
-from msbnlang.model.learning import ArcAccount
+from msbnlang.model.results.learning import ArcAccount
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
 from tests.formats.networks import (

@@ -13,8 +13,8 @@ import pytest
 import msbnlang
 from msbnlang import formats
 from msbnlang.formats.report.gates import gate_in_words
-from msbnlang.model.chances import percent
 from msbnlang.model.network import Gate, GateInput, Node
+from msbnlang.model.text.chances import percent
 from msbnlang.model.variable import Variable
 from tests.formats.networks import FLAG, fleet, wide_gate, with_tables
 from tests.formats.reports import UNIT, report

@@ -10,7 +10,7 @@ import pytest
 
 import msbnlang
 from msbnlang import InputError
-from msbnlang.model.learning import ArcAccount, Learning
+from msbnlang.model.results.learning import ArcAccount, Learning
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
 from tests.formats import peers

@@ -10,8 +10,8 @@ import msbnlang
 from msbnlang import formats
 from msbnlang.formats.report.disagreements import disagreements
 from msbnlang.formats.report.parts import parts
-from msbnlang.model.chances import percent
-from msbnlang.model.learning import ArcAccount, ExpertAccount, Learning
+from msbnlang.model.results.learning import ArcAccount, ExpertAccount, Learning
+from msbnlang.model.text.chances import percent
 from msbnlang.records.experts import read_expert
 from tests.formats.reports import STEPS, UNIT, report, unit_in
 

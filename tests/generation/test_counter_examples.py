@@ -5,7 +5,7 @@ from itertools import combinations
 import networkx as nx
 import pytest
 
-from msbnlang.model.legality import check_network, check_sectioning
+from msbnlang.model.graphs.legality import check_network, check_sectioning
 from tests.generation.builders import sectioned, structure
 from tests.generation.definitions import broken_rules, parts, union_graph
 

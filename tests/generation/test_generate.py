@@ -11,7 +11,7 @@ from benchmarks.reach import generated_structures, legal_structures
 from msbnlang.diagnostics import InputError
 from msbnlang.generation.generator import generate_network, generate_structure
 from msbnlang.generation.parameters import Parameters
-from msbnlang.model.legality import check_network, check_sectioning
+from msbnlang.model.graphs.legality import check_network, check_sectioning
 from msbnlang.steps.generate import generate
 from tests.generation.builders import sectioned, structure
 from tests.generation.definitions import (

@@ -8,7 +8,7 @@ from random import Random
 import networkx as nx
 import pytest
 
-from msbnlang.model.legality import check_network, check_sectioning, derive_hypertree
+from msbnlang.model.graphs.legality import check_network, check_sectioning, derive_hypertree
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.steps.generate import generate
 from tests.generation.builders import sectioned, structure
@@ -174,7 +174,7 @@ def test_long_chains_and_wide_hubs():
 
 def test_checking_loads_no_heavy_library():
     steps = ", ".join(f"msbnlang.steps.{name}" for name in ("section", "validate", "experiment"))
-    code = f"import sys, msbnlang.model.legality, {steps}; print(*sys.modules)"
+    code = f"import sys, msbnlang.model.graphs.legality, {steps}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.formats import read_network
-from msbnlang.model.legality import check_sectioning
+from msbnlang.model.graphs.legality import check_sectioning
 from msbnlang.steps.generate import generate
 from msbnlang.steps.section import section
 from tests.generation.builders import dags, structure

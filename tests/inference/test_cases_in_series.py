@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import msbnlang
-from msbnlang.model.legality import check_network
+from msbnlang.model.graphs.legality import check_network
 
 UNIT = """
 var Wear, Trip: {{no, yes}}

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from msbnlang.model.comparison import compelled_arcs, shd
 from msbnlang.model.network import Network
+from msbnlang.model.results.comparison import compelled_arcs, shd
 from msbnlang.steps.compare import compare
 from msbnlang.steps.generate import generate
 from tests.inference.networks import enumerated, gate, grid, network_of, node, random_network

@@ -9,8 +9,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from msbnlang.inference import batch, elimination, forest, propagation, pruning
+from msbnlang.inference import pruning
 from msbnlang.inference.engine import CompiledNetwork
+from msbnlang.inference.junction import batch, elimination, forest, propagation
 from msbnlang.model.handmade import vouched
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table

@@ -14,8 +14,8 @@ from pytest import approx
 from msbnlang import write
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.inference.engine import CompiledNetwork, ImpossibleEvidence, TooWide, work_of
-from msbnlang.model.answer import CaseAnswers
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import CaseAnswers
 from msbnlang.model.table import Table
 from msbnlang.steps.query import query
 from tests.inference.networks import (
@@ -280,7 +280,7 @@ def test_soft_evidence_may_be_a_list_in_the_order_of_the_states():
 
 @pytest.mark.parametrize("ending", ["json", "csv"])
 def test_answers_for_many_cases_are_written_as_a_stream(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr("msbnlang.model.answer._CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr("msbnlang.model.results.answer._CELLS_AT_ONCE", 1000)
     one = query(hub(49, [0.9, 0.1, 0.2, 0.8]))
 
     def peak(rows):

@@ -8,8 +8,8 @@ import pytest
 import msbnlang
 from msbnlang.diagnostics import Source
 from msbnlang.language.formatter import format_source
-from msbnlang.model.gate_text import gate_text
 from msbnlang.model.gates import table_of
+from msbnlang.model.text.gate_text import gate_text
 
 VARS = "var A, B, T, base: {no, yes}  var Heat, Leak: {low, mid, high}\n"
 WRITTEN = [

@@ -7,7 +7,7 @@ from msbnlang.diagnostics import Source
 from msbnlang.language.diff import compare, read_version
 from msbnlang.language.diff.report import describe
 from msbnlang.language.formatter import format_source
-from msbnlang.model.legality import check_network, check_sectioning
+from msbnlang.model.graphs.legality import check_network, check_sectioning
 
 VARS = 'var Silt, Wear, Trip, "Relay 86", cuts: {no, yes}\n'
 UNIT = """network unit {

@@ -17,7 +17,7 @@ from msbnlang.language.checker import analyse
 from msbnlang.language.workspace import Workspace, identity
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.gates import table_of
-from msbnlang.model.spelling import spell_name, spell_state
+from msbnlang.model.text.spelling import spell_name, spell_state
 from msbnlang.model.validity import control_character
 from msbnlang.model.variable import Variable
 

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from msbnlang import compare, learn, sample
 from msbnlang.learning.results.summary import summary
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.comparison import compelled_arcs, shd
-from msbnlang.model.learning import Changes
 from msbnlang.model.network import Network, Node
-from msbnlang.model.resampling import bootstrap_sample
+from msbnlang.model.results.comparison import compelled_arcs, shd
+from msbnlang.model.results.learning import Changes
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import Table
+from msbnlang.model.uncertainty.resampling import bootstrap_sample
 from msbnlang.model.variable import Variable
 from tests.learning import support
 from tests.learning.support import COLLIDER, PAPER, expert, records, structure

@@ -9,8 +9,8 @@ import pytest
 import msbnlang
 from benchmarks.causes.logs import KINDS, fleet
 from benchmarks.causes.runs import FAILURE, learned, logs
-from msbnlang.model.context import periods, seasons, time_codes
-from msbnlang.model.legality import check_network
+from msbnlang.model.graphs.legality import check_network
+from msbnlang.model.time.context import periods, seasons, time_codes
 
 
 def verdict(network):

@@ -12,7 +12,7 @@ from msbnlang.learning.preparation.partitions import best_partitions
 from msbnlang.learning.preparation.places import places_in
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.network import Network, Node
-from msbnlang.model.resampling import bootstrap_sample
+from msbnlang.model.uncertainty.resampling import bootstrap_sample
 
 TRIP = {"Trip": "yes"}
 FLAG = ("no", "yes")

@@ -22,9 +22,9 @@ from msbnlang.learning.families.additive.posterior import (
     posterior,
 )
 from msbnlang.learning.families.additive.terms import SPREAD, switch
-from msbnlang.model.findings import SHOWN
 from msbnlang.model.gates import table_of
-from msbnlang.model.legality import check_network
+from msbnlang.model.graphs.legality import check_network
+from msbnlang.model.results.findings import SHOWN
 
 FAILURE = {"Trip": "yes"}
 

@@ -19,7 +19,7 @@ from msbnlang.learning.problem.statement import Problem
 from msbnlang.model import network as model
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.gates import with_gate
-from msbnlang.model.graph import find_cycle
+from msbnlang.model.graphs.walks import find_cycle
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
 from tests.learning.support import flag, records

@@ -13,7 +13,7 @@ from msbnlang import InputError, Table, Variable
 from msbnlang.learning.preparation.hidden import HiddenChain
 from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.gates import table_of
-from msbnlang.model.legality import check_network
+from msbnlang.model.graphs.legality import check_network
 from msbnlang.model.network import Network, Node
 from msbnlang.model.sectioning import Sectioning
 

@@ -16,13 +16,13 @@ from msbnlang import generate, learn, query, sample
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.learning import tuning
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.comparison import shd
-from msbnlang.model.graph import find_cycle, parents_first
-from msbnlang.model.legality import check_network
+from msbnlang.model.graphs.legality import check_network
+from msbnlang.model.graphs.walks import find_cycle, parents_first
 from msbnlang.model.network import Gate, GateInput, Network
+from msbnlang.model.results.comparison import shd
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.parallel import workers
 from tests.learning import support
 from tests.learning.support import COLLIDER, PAPER, expert, flag, records, structure

@@ -14,7 +14,8 @@ import pytest
 
 from msbnlang import limits
 from msbnlang.diagnostics import InputError
-from msbnlang.records import as_table, delimited
+from msbnlang.records import as_table
+from msbnlang.records.readers import delimited
 from msbnlang.steps.data import data
 from tests.records.logs import CLEAN, EXPECTED, TYPED, VARIABLES, flags, named, workbook
 

@@ -11,7 +11,7 @@ import pytest
 from msbnlang.diagnostics import InputError, InputWarning
 from msbnlang.model.table import MISSING, aligned, as_cases
 from msbnlang.model.variable import UNCUT, Variable
-from msbnlang.records.sentinels import sentinels
+from msbnlang.records.values.sentinels import sentinels
 from msbnlang.steps.data import data
 from tests.records.logs import flags, workbook
 

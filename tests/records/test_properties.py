@@ -17,11 +17,12 @@ from msbnlang.language import load
 from msbnlang.language.formatter import format_source
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
-from msbnlang.records import as_table, delimited
-from msbnlang.records.cells import cleaned
+from msbnlang.records import as_table
 from msbnlang.records.experts import read_expert
 from msbnlang.records.options import Options
+from msbnlang.records.readers import delimited
 from msbnlang.records.starter import starter_spec
+from msbnlang.records.values.cells import cleaned
 from msbnlang.steps.data import data
 from tests.records.logs import TYPED, VARIABLES, flags, workbook
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from msbnlang.diagnostics import InputError
-from msbnlang.model.resampling import blocks_of
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.uncertainty.resampling import blocks_of
 from msbnlang.records.holes import uneven_holes
 from msbnlang.steps.data import data
 from tests.records.logs import flags, workbook

@@ -12,7 +12,7 @@ from msbnlang.diagnostics import InputError
 from msbnlang.formats import render
 from msbnlang.formats.drawing import tornado
 from msbnlang.inference import solvers
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.walks import ancestors
 from msbnlang.reliability.wording import summary
 from tests.conftest import ROOT
 from tests.reliability import enumeration as by_hand

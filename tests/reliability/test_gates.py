@@ -10,10 +10,10 @@ from scipy.stats import binom, weibull_min
 
 import msbnlang
 from msbnlang.diagnostics import InputError
-from msbnlang.model.coefficients import coefficients, redrawn_gate
 from msbnlang.model.gates import expand_gates, on_state, table_of, with_gate
 from msbnlang.model.network import Estimate, Gate, GateInput, Node
 from msbnlang.model.sectioning import Sectioning
+from msbnlang.model.uncertainty.coefficients import coefficients, redrawn_gate
 from msbnlang.model.variable import Variable
 from tests.reliability import enumeration as by_hand
 from tests.reliability.enumeration import FLAG, event, gate, network_of

@@ -12,7 +12,7 @@ from scipy import stats
 
 import msbnlang
 from msbnlang.diagnostics import InputError, InputWarning
-from msbnlang.model.deviates import drawn_networks
+from msbnlang.model.psa.deviates import drawn_networks
 from tests.reliability import enumeration as by_hand
 from tests.reliability.open_psa import EVENTS, TIME, A, B, C, define, ref, tag, whole
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import msbnlang
-from msbnlang.model.learning import ArcAccount, Learning
+from msbnlang.model.results.learning import ArcAccount, Learning
 from msbnlang.parallel import workers
 from msbnlang.reliability.directions import _equivalents
 from msbnlang.reliability.verdict import verdict

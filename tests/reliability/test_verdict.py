@@ -9,8 +9,8 @@ import pytest
 
 import msbnlang
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.learning import ArcAccount, Learning
-from msbnlang.model.phrases import in_words
+from msbnlang.model.results.learning import ArcAccount, Learning
+from msbnlang.model.text.phrases import in_words
 from msbnlang.model.variable import Variable
 from tests.reliability.enumeration import event, gate, network_of
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from msbnlang.diagnostics import InputError, refuse, span_of, suggest
 from msbnlang.formats.readers.builder import check_text, composed, refuse_repeats
-from msbnlang.model.learning import Learning
-from msbnlang.model.legality import check_network, check_sectioning, derive_hypertree
+from msbnlang.model.graphs.legality import check_network, check_sectioning, derive_hypertree
 from msbnlang.model.network import Network, Node
+from msbnlang.model.results.learning import Learning
 from msbnlang.model.sectioning import Sectioning
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 
 T = TypeVar("T")
 

@@ -17,8 +17,8 @@ from msbnlang.formats.document.safety_entry import with_safety
 from msbnlang.formats.readers.builder import NetworkBuilder
 from msbnlang.formats.writers import tables
 from msbnlang.model.network import Gate, Network, Node
-from msbnlang.model.safety import SafetyModel
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.psa.safety import SafetyModel
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 

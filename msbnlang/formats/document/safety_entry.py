@@ -9,10 +9,10 @@ import numpy as np
 
 from msbnlang import limits
 from msbnlang.diagnostics import listing, refuse, warn
-from msbnlang.model.deviates import outdated
-from msbnlang.model.expressions import Evaluator, mission_time
 from msbnlang.model.network import Network
-from msbnlang.model.safety import Expression, SafetyModel
+from msbnlang.model.psa.deviates import outdated
+from msbnlang.model.psa.expressions import Evaluator, mission_time
+from msbnlang.model.psa.safety import Expression, SafetyModel
 
 _ADVICE = "remove `safety`, or convert the model again from its source"
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msbnlang.diagnostics import counted
 from msbnlang.formats.drawing.styles import ARC_STYLES
-from msbnlang.model.learning import ArcAccount, Changes
 from msbnlang.model.network import Network
+from msbnlang.model.results.learning import ArcAccount, Changes
 from msbnlang.model.variable import Arc
 
 # More than these would bury the network itself.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msbnlang import limits
-from msbnlang.model.evaluation import Cell, Experiment
+from msbnlang.model.results.evaluation import Cell, Experiment
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

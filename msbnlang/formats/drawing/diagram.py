@@ -15,8 +15,8 @@ from msbnlang.formats.drawing.accounts import ArcStory, arc_stories
 from msbnlang.formats.drawing.quoting import quoted, tooltip, wrapped
 from msbnlang.formats.drawing.styles import ARC_STYLES, VARIABLE_STYLES
 from msbnlang.formats.writers.templating import render_template
-from msbnlang.model.graph import depths
-from msbnlang.model.hypertree import RootedHypertree
+from msbnlang.model.graphs.hypertree import RootedHypertree
+from msbnlang.model.graphs.walks import depths
 from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.sectioning import Hyperlink, Sectioning
 from msbnlang.model.variable import Arc

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msbnlang import limits
 from msbnlang.formats.writers.templating import render_template
-from msbnlang.model.chances import percent
-from msbnlang.model.safety import EventTree, SolvedEventTree
+from msbnlang.model.psa.safety import EventTree, SolvedEventTree
+from msbnlang.model.text.chances import percent
 
 _ROW, _LETTER, _GAP = 26, 7.4, 18
 _LONGEST = 28

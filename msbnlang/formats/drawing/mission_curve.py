@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from msbnlang.model.assessment import Assessment
-from msbnlang.model.chances import percent
+from msbnlang.model.results.assessment import Assessment
+from msbnlang.model.text.chances import percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

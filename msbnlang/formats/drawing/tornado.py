@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from msbnlang.model.assessment import Assessment, Driver
-from msbnlang.model.chances import percent
+from msbnlang.model.results.assessment import Assessment, Driver
+from msbnlang.model.text.chances import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import cycle
 from typing import TYPE_CHECKING
 
-from msbnlang.model.chances import percent
-from msbnlang.model.evaluation import Validation
-from msbnlang.model.intervals import LEVEL
+from msbnlang.model.results.evaluation import Validation
+from msbnlang.model.text.chances import percent
+from msbnlang.model.uncertainty.intervals import LEVEL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 
-import numpy as np
-from numpy.typing import NDArray
-
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import counted, listing, refuse, warn
 from msbnlang.formats.document import entries
 from msbnlang.formats.document.gate_entries import gate_entry
@@ -19,7 +17,7 @@ from msbnlang.formats.exchange.lone_states import padded
 from msbnlang.formats.exchange.safe_names import IDENTIFIER, Dialect, Spelling, safe_names
 from msbnlang.formats.readers.builder import prose
 from msbnlang.formats.writers import tables
-from msbnlang.model.graph import depths
+from msbnlang.model.graphs.walks import depths
 from msbnlang.model.network import Network, Node
 from msbnlang.model.variable import lagged_name
 
@@ -29,7 +27,7 @@ class ExportedNode:
     name: str
     states: tuple[str, ...]
     parents: tuple[str, ...]
-    table: NDArray[np.float64]
+    table: Floats
     note: str
     title: str
     """The original name, for an editor to show."""

@@ -17,7 +17,7 @@ import msgspec
 from msbnlang.formats.document import entries
 from msbnlang.formats.document.json_text import laid_out, parse_json
 from msbnlang.model.network import Gate
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 T = TypeVar("T")

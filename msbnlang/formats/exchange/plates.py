@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import listing, warn
 from msbnlang.formats.exchange import notes
 from msbnlang.formats.exchange.exporting import Export, ExportedNode
@@ -22,7 +22,6 @@ from msbnlang.formats.writers.tables import same_table
 from msbnlang.model.variable import lagged_name
 
 START_PROPERTY = "msbn_start"
-Floats = NDArray[np.float64]
 
 
 class CopyNote(msgspec.Struct):

@@ -15,9 +15,9 @@ from msbnlang.formats.openpsa.definitions import Definition, Definitions, conten
 from msbnlang.formats.openpsa.fault_trees import YES, FaultTrees, negated, plain
 from msbnlang.formats.openpsa.paths import Branch, Walker
 from msbnlang.formats.readers.safe_xml import Element
-from msbnlang.model.expressions import applied
 from msbnlang.model.network import GateInput
-from msbnlang.model.safety import EventPath, EventTree, Expression
+from msbnlang.model.psa.expressions import applied
+from msbnlang.model.psa.safety import EventPath, EventTree, Expression
 
 PathConditions = dict[Branch, list[GateInput]]
 """For each end of a tree, what must hold on the way there."""

@@ -16,9 +16,9 @@ from msbnlang.formats.openpsa.definitions import Definitions, unmodelled
 from msbnlang.formats.openpsa.units import HOURS_IN_A_YEAR, MISSION_TIMES, TIMED_ARGUMENTS, Units
 from msbnlang.formats.readers import numerals
 from msbnlang.formats.readers.safe_xml import Element
-from msbnlang.model.expressions import DEVIATES, MISSION_TIME, OPERATIONS, Evaluator, applied
-from msbnlang.model.graph import find_cycle, parents_first
-from msbnlang.model.safety import Expression
+from msbnlang.model.graphs.walks import find_cycle, parents_first
+from msbnlang.model.psa.expressions import DEVIATES, MISSION_TIME, OPERATIONS, Evaluator, applied
+from msbnlang.model.psa.safety import Expression
 
 Tests = Callable[[Element], bool]
 """On a path of an event tree: the outcome of a test of an initiating or functional event."""

@@ -20,7 +20,7 @@ from msbnlang.formats.openpsa.expressions import Expressions, number, truth
 from msbnlang.formats.readers.builder import NetworkBuilder, prose
 from msbnlang.formats.readers.safe_xml import Element
 from msbnlang.model.network import Gate, GateInput, GateKind
-from msbnlang.model.safety import Expression
+from msbnlang.model.psa.safety import Expression
 from msbnlang.model.variable import Variable
 
 NO, YES = STATES = ("no", "yes")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from msbnlang.formats.openpsa.fault_trees import FaultTrees
-from msbnlang.model.graph import ancestors
+from msbnlang.model.graphs.walks import ancestors
 
 
 class HouseSettings:

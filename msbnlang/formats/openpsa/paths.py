@@ -21,7 +21,7 @@ from msbnlang.formats.openpsa.houses import HouseSettings
 from msbnlang.formats.readers.builder import prose
 from msbnlang.formats.readers.safe_xml import Element
 from msbnlang.model.network import GateInput
-from msbnlang.model.safety import Expression
+from msbnlang.model.psa.safety import Expression
 
 
 @dataclass(eq=False)

@@ -14,10 +14,10 @@ from msbnlang.formats.openpsa.expressions import number
 from msbnlang.formats.openpsa.fault_trees import FaultTrees
 from msbnlang.formats.readers.builder import check_text, prose
 from msbnlang.formats.readers.safe_xml import Element
-from msbnlang.model.common_causes import with_common_cause
-from msbnlang.model.expressions import DEVIATES, MISSION_TIME, parameters_for, symbols
 from msbnlang.model.network import Network
-from msbnlang.model.safety import Expression, SafetyModel
+from msbnlang.model.psa.common_causes import with_common_cause
+from msbnlang.model.psa.expressions import DEVIATES, MISSION_TIME, parameters_for, symbols
+from msbnlang.model.psa.safety import Expression, SafetyModel
 
 _MODELS = {"beta-factor": "beta", "MGL": "mgl", "alpha-factor": "alpha", "phi-factor": "phi"}
 

@@ -10,12 +10,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import InputError, counted, listing, refuse, suggest, warn
-from msbnlang.model.graph import find_cycle
+from msbnlang.model.graphs.walks import find_cycle
 from msbnlang.model.network import Gate, Network, Node
 from msbnlang.model.validity import (
     ROW_TOLERANCE,
@@ -34,7 +32,7 @@ _SINGLE_PRECISION = 1e-6
 
 
 class _GivenTable(NamedTuple):
-    rows: NDArray[np.float64]
+    rows: Floats
     at: object
     row_at: Callable[[int], object] | None
 
@@ -93,7 +91,7 @@ class NetworkBuilder:
     def set_table(
         self,
         name: str,
-        values: NDArray[np.float64],
+        values: Floats,
         at: object,
         row_at: Callable[[int], object] | None = None,
     ) -> None:
@@ -110,7 +108,7 @@ class NetworkBuilder:
             self._tables[name] = given._replace(rows=rows)
         self.parents[name] = tuple(parents)
 
-    def shaped(self, name: str, values: NDArray[np.float64], at: object) -> NDArray[np.float64]:
+    def shaped(self, name: str, values: Floats, at: object) -> Floats:
         rows, columns = self.reserve_table(name)
         if values.size != rows * columns:
             found = counted(values.size, "number")
@@ -145,7 +143,7 @@ class NetworkBuilder:
         }
         return Network(nodes, name=composed(name) or "network", description=description)
 
-    def _checked_tables(self) -> dict[str, NDArray[np.float64]]:
+    def _checked_tables(self) -> dict[str, Floats]:
         """A row that is off by no more than rounding explains is mended, with a warning."""
         tables, faults = checked_tables({name: given.rows for name, given in self._tables.items()})
         for name, row, reason in faults:

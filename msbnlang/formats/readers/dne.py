@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import Source, listing, refuse, suggest, warn
 from msbnlang.formats.readers.builder import (
     EDITORS_SLACK,
@@ -172,7 +172,7 @@ def _define(builder: NetworkBuilder, name: str, node: _Object) -> None:
     builder.set_table(name, np.where(undefined, 1 / table.shape[1], table), at)
 
 
-def _function_table(builder: NetworkBuilder, name: str, node: _Object) -> NDArray[np.float64]:
+def _function_table(builder: NetworkBuilder, name: str, node: _Object) -> Floats:
     """A result is a state's name, `#` and its number, or a value in one of the intervals."""
     at, states = node.at("functable"), builder.variables[name].states
     known = {key: index for index, state in enumerate(states) for key in (state, f"#{index}")}

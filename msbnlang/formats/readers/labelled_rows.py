@@ -7,8 +7,8 @@ from collections import Counter
 from itertools import chain, count, filterfalse
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import counted, refuse, suggest
 from msbnlang.formats.readers.bif_syntax import BifBlock, EntryPlace, family, names
 from msbnlang.formats.readers.builder import NetworkBuilder
@@ -117,7 +117,7 @@ class _Table:
             )
         return rows
 
-    def _numbers(self, texts: list[str], indexes: list[int]) -> NDArray[np.float64]:
+    def _numbers(self, texts: list[str], indexes: list[int]) -> Floats:
         rows = number_rows(texts, lambda row: self._at(indexes[row]))
         for row, index in zip(rows, indexes, strict=True):
             if len(row) != self.columns:

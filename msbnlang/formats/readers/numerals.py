@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import refuse
 
 _decode_list = msgspec.json.Decoder(list[float]).decode
@@ -23,7 +23,7 @@ def number(word: str, at: object) -> float:
         raise refuse(f"`{word[:40]}` is not a number", "write it like 0.25 or 1e-6", at) from None
 
 
-def numbers(text: str, at: object) -> NDArray[np.float64]:
+def numbers(text: str, at: object) -> Floats:
     """Those that white space sets apart."""
     if "," not in text:
         with suppress(msgspec.DecodeError):
@@ -47,6 +47,6 @@ def _floats(words: list[str], at: object) -> list[float]:
         return [number(word, at) for word in words]
 
 
-def as_array(values: list[float]) -> NDArray[np.float64]:
+def as_array(values: list[float]) -> Floats:
     # Half the time that numpy takes to read a list.
     return np.frombuffer(struct.pack(f"{len(values)}d", *values))

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import refuse, suggest, warn
 from msbnlang.formats.exchange.notes import PROPERTY
 from msbnlang.formats.exchange.plates import START_PROPERTY
@@ -26,7 +26,7 @@ from msbnlang.formats.readers.numerals import numbers
 from msbnlang.formats.readers.safe_xml import Element, read_xml
 from msbnlang.formats.readers.xdsl_plate import parents_of, read_plate
 from msbnlang.model.network import Gate, GateInput, Network
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.validity import rescaled, row_faults
 from msbnlang.model.variable import Variable
 
@@ -139,16 +139,14 @@ def _define_noisy_max(builder: NetworkBuilder, name: str, node: Element) -> None
     builder.set_table(name, table, node)
 
 
-def _later(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+def _later(rows: Floats) -> Floats:
     """For each state, the probability of those after it."""
     later = np.zeros_like(rows)
     later[:, :-1] = rows[:, :0:-1].cumsum(axis=1)[:, ::-1]
     return later
 
 
-def _noisy_effects(
-    variable: Variable, parents: list[Variable], node: Element
-) -> list[NDArray[np.float64]]:
+def _noisy_effects(variable: Variable, parents: list[Variable], node: Element) -> list[Floats]:
     """What each state of each parent proposes, and last what the leak does.
 
     The file lists a parent's states from the strongest down, in the order of any `<strengths>`.

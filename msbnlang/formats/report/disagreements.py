@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from msbnlang.model.learning import ArcAccount, Learning
+from msbnlang.model.results.learning import ArcAccount, Learning
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from msbnlang.formats.drawing.styles import ARC_STYLES
 from msbnlang.formats.report.gates import gate_in_words
 from msbnlang.formats.report.wording import SCORE, verdict
 from msbnlang.model.beliefs import Expert
-from msbnlang.model.chances import percent
 from msbnlang.model.gates import table_of
-from msbnlang.model.learning import ArcAccount
 from msbnlang.model.network import Network
+from msbnlang.model.results.learning import ArcAccount
+from msbnlang.model.text.chances import percent
 from msbnlang.model.variable import Arc, Variable
 
 MOST_VARIABLES = 20_000

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from msbnlang.model.chances import percent, significant
 from msbnlang.model.network import Gate, GateInput, Node
-from msbnlang.model.phrases import in_words
+from msbnlang.model.text.chances import percent, significant
+from msbnlang.model.text.phrases import in_words
 from msbnlang.model.variable import Variable
 
 _MOST_INPUTS = 30

@@ -20,9 +20,9 @@ from msbnlang.formats.report.provenance import input_hashes, step_settings
 from msbnlang.formats.report.subject import Subject, subject_of
 from msbnlang.formats.report.what_if import what_if
 from msbnlang.formats.writers.templating import render_template
-from msbnlang.model.chances import one_in, percent, percent_range
-from msbnlang.model.phrases import in_words
 from msbnlang.model.run import Run
+from msbnlang.model.text.chances import one_in, percent, percent_range
+from msbnlang.model.text.phrases import in_words
 
 
 def page(name: str, run: Run) -> str:

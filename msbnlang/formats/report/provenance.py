@@ -13,7 +13,7 @@ from msbnlang.formats.report.subject import name_of
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.network import Network
 from msbnlang.model.run import Run
-from msbnlang.model.spelling import spell_state
+from msbnlang.model.text.spelling import spell_state
 
 _MOST_ITEMS = 12
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from msbnlang.diagnostics import InputError, recording_warnings
-from msbnlang.model.assessment import Assessment
 from msbnlang.model.gates import expand_gates, on_state
 from msbnlang.model.network import Network
+from msbnlang.model.results.assessment import Assessment
 from msbnlang.model.variable import Variable
 
 _MOST_VARIABLES = 5_000
@@ -81,7 +81,7 @@ def _as_tables(network: Network, long_after: bool) -> Network | None:
     try:
         # The assessment has given any warning about the long run.
         if long_after and any(variable.lag for variable in network.variables.values()):
-            from msbnlang.inference.long_run import long_run
+            from msbnlang.inference.dynamic.long_run import long_run
 
             with recording_warnings():
                 network = long_run(network)

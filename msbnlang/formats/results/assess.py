@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msbnlang.formats.drawing.tornado import figure
 from msbnlang.formats.results import View
-from msbnlang.model.assessment import Assessment
+from msbnlang.model.results.assessment import Assessment
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,7 +6,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from msbnlang.formats.results import View
-from msbnlang.model.decision import Decision, money
+from msbnlang.model.results.decision import Decision, money
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,8 +7,8 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from msbnlang.formats.results import View
-from msbnlang.model.chances import percent
-from msbnlang.model.forecast import Forecast, ForecastPoint
+from msbnlang.model.results.forecast import Forecast, ForecastPoint
+from msbnlang.model.text.chances import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,19 +6,19 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import warn
-from msbnlang.model.deviates import uncertain_events
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node
+from msbnlang.model.psa.deviates import uncertain_events
 
 _MOST_CELLS_OF_A_WRITTEN_GATE = 2**13
 _CELLS_AT_ONCE = 2**16
 
 
-def written_table(network: Network, name: str) -> NDArray[np.float64] | None:
+def written_table(network: Network, name: str) -> Floats | None:
     """A variable's table, or its gate as one if that is small enough to write out."""
     return table_of(network, name) if _written_cells(network, name) else None
 
@@ -46,7 +46,7 @@ def _written_cells(network: Network, name: str) -> int:
     return cells if cells <= _MOST_CELLS_OF_A_WRITTEN_GATE else 0
 
 
-def rows_of(table: NDArray[np.float64]) -> Iterator[list[float]]:
+def rows_of(table: Floats) -> Iterator[list[float]]:
     """A few at a time: as lists, all the rows of a large table would take gigabytes."""
     step = _CELLS_AT_ONCE // table.shape[1] + 1
     for start in range(0, len(table), step):
@@ -67,14 +67,14 @@ def gate_chain(network: Network, node: Node) -> dict[str, Node]:
     return helpers | {name: expanded[name]}
 
 
-def uniform(network: Network, name: str) -> NDArray[np.float64]:
+def uniform(network: Network, name: str) -> Floats:
     *above, columns = network.family_shape(name)
     rows = math.prod(above)
     limits.TABLE_CELLS.enforce(rows * columns, f"a table for `{name}`", "write .json or .msbn")
     return np.full((rows, columns), 1 / columns)
 
 
-def same_table(first: NDArray[np.float64] | None, second: NDArray[np.float64] | None) -> bool:
+def same_table(first: Floats | None, second: Floats | None) -> bool:
     """Equal to the six digits that other tools keep, however small the probability."""
     if first is None or second is None or first.shape != second.shape:
         return False

@@ -9,7 +9,7 @@ from dataclasses import replace
 from msbnlang.inference.asking import Query
 from msbnlang.inference.conflict import impossible
 from msbnlang.inference.diagrams.fault_tree import FaultTree, log_scale
-from msbnlang.model.answer import Answer, Evidence
+from msbnlang.model.results.answer import Answer, Evidence
 
 
 def by_diagrams(tree: FaultTree, query: Query, given: Evidence) -> Answer:

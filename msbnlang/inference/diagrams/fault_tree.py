@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import limits, progress
+from msbnlang.arrays import Floats
 from msbnlang.diagnostics import Diagnostic
 from msbnlang.inference.diagrams.certainty import build_settling
 from msbnlang.inference.diagrams.circuit import FALSE, TRUE
@@ -19,12 +20,12 @@ from msbnlang.inference.diagrams.construction import BeyondDiagrams, build_diagr
 from msbnlang.inference.diagrams.diagram import Diagram
 from msbnlang.inference.diagrams.lanes import LaneSweep
 from msbnlang.inference.diagrams.logic import Logic, is_fault_tree, is_logical
-from msbnlang.inference.propagation import pieces
-from msbnlang.model.answer import Evidence, Explanation, likelihood
+from msbnlang.inference.junction.propagation import pieces
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network
+from msbnlang.model.results.answer import Evidence, Explanation, likelihood
 
-ByState = dict[str, NDArray[np.float64]]
+ByState = dict[str, Floats]
 
 _DIAGRAMS_KEPT = 4
 _NODES_AT_ONCE = 2**21
@@ -113,10 +114,10 @@ class FaultTree:
 
     def log_likelihoods_of(
         self, names: Sequence[str], codes: NDArray[np.integer], given: Evidence
-    ) -> NDArray[np.float64]:
+    ) -> Floats:
         """log P(given, these variables' states) for each row. They must have no parents."""
         logs = np.full(len(codes), log_scale(given))
-        varying: dict[int, NDArray[np.float64]] = {}
+        varying: dict[int, Floats] = {}
         for name, column in zip(names, codes.T, strict=True):
             table = table_of(self.network, name)
             assert table is not None
@@ -127,9 +128,7 @@ class FaultTree:
         with np.errstate(divide="ignore"):
             return np.asarray(logs + np.log(self._swept(given, varying, len(codes))))
 
-    def probabilities(
-        self, given: Evidence, roots: Mapping[str, NDArray[np.float64]], rows: int
-    ) -> NDArray[np.float64]:
+    def probabilities(self, given: Evidence, roots: Mapping[str, Floats], rows: int) -> Floats:
         """P(given) with other tables for some basic events, each as (states, rows)."""
         varying = {
             literal: chances
@@ -138,9 +137,7 @@ class FaultTree:
         }
         return self._swept(given, varying, rows)
 
-    def _swept(
-        self, findings: Evidence, varying: Mapping[int, NDArray[np.float64]], rows: int
-    ) -> NDArray[np.float64]:
+    def _swept(self, findings: Evidence, varying: Mapping[int, Floats], rows: int) -> Floats:
         root = self.logic.conjunction(findings)
         if root == TRUE:
             return np.ones(rows)
@@ -185,7 +182,7 @@ class FaultTree:
         found |= zip(drawn, pieces(together, list(map(len, drawn.values()))), strict=True)
         return {name: found[name] / found[name].sum() for name in targets}
 
-    def _both_states(self, gates: Sequence[str], given: Evidence) -> NDArray[np.float64]:
+    def _both_states(self, gates: Sequence[str], given: Evidence) -> Floats:
         """One state is solved, and the other is what remains, unless that would lose digits."""
         literals = np.array([self.logic.literals[name] for name in gates], int).reshape(-1, 2)
         if not given:
@@ -198,7 +195,7 @@ class FaultTree:
         found[doubtful] = self.together(literals[doubtful].tolist(), given)
         return found
 
-    def together(self, literals: Sequence[int], given: Evidence) -> NDArray[np.float64]:
+    def together(self, literals: Sequence[int], given: Evidence) -> Floats:
         """The probability of each literal together with the findings."""
         circuit, evidence = self.logic.circuit, self.logic.conjunction(given)
         roots = [circuit.join(False, [evidence, literal]) for literal in literals]

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang import progress
+from msbnlang.arrays import Floats
 from msbnlang.compiled import kernel
 from msbnlang.inference.diagrams.circuit import TRUE
 from msbnlang.inference.diagrams.diagram import Diagram
-from msbnlang.inference.numbered import Floats
 
 _LANES = 32
 _MOST_CELLS = 2**24

@@ -12,8 +12,8 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.reporter import Reporter, show_cycle
 from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
-from msbnlang.model.graph import find_cycle
-from msbnlang.model.spelling import spell_variable, split_lag
+from msbnlang.model.graphs.walks import find_cycle
+from msbnlang.model.text.spelling import spell_variable, split_lag
 from msbnlang.model.variable import Arc, lagged_name
 
 TOLERATED_CYCLE = "they cannot all hold within one step, so learning drops one or gives it a lag"

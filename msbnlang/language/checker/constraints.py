@@ -13,9 +13,9 @@ from msbnlang.language.checker.subnets import Subnets
 from msbnlang.language.checker.variables import unknown_variable
 from msbnlang.language.syntax import Token
 from msbnlang.model.beliefs import Constraints
-from msbnlang.model.legality import check_network
+from msbnlang.model.graphs.legality import check_network
 from msbnlang.model.network import Network, Node
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 
 Written = dict[Arc, WrittenArc]

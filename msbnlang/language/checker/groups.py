@@ -8,8 +8,8 @@ from msbnlang.diagnostics import listing
 from msbnlang.language import syntax
 from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.parsing.explain import EXAMPLES
-from msbnlang.model.common_causes import MODELS, with_common_cause
 from msbnlang.model.network import Network
+from msbnlang.model.psa.common_causes import MODELS, with_common_cause
 
 
 def with_groups(

@@ -17,10 +17,10 @@ from msbnlang.language.checker.subnets import Subnets
 from msbnlang.language.checker.tables import Tables
 from msbnlang.language.checker.variables import unknown_variable
 from msbnlang.language.syntax import Token
-from msbnlang.model.hypertree import restricted
-from msbnlang.model.legality import check_network, holding_the_start
+from msbnlang.model.graphs.hypertree import restricted
+from msbnlang.model.graphs.legality import check_network, holding_the_start
 from msbnlang.model.network import Gate, Network, Node
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.settings.references import Outline
 

@@ -1,4 +1,4 @@
-"""`subnet` and `hypertree`. The rules themselves are in `model.legality`."""
+"""`subnet` and `hypertree`. The rules themselves are in `model.graphs.legality`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from msbnlang.language.checker.reporter import Reporter, spans
 from msbnlang.language.checker.values import settings_of
 from msbnlang.language.parsing.scanner import without_lag
 from msbnlang.language.syntax import Token
-from msbnlang.model.legality import Fault, check_sectioning, derive_hypertree
+from msbnlang.model.graphs.legality import Fault, check_sectioning, derive_hypertree
 from msbnlang.model.sectioning import Hyperlink, Sectioning
 from msbnlang.settings.kinds import Integer, Scope
 

@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from itertools import islice, product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats, Indices
 from msbnlang.diagnostics import InputError, counted, listing
 from msbnlang.language import syntax
 from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
-from msbnlang.model.answer import declared_state
-from msbnlang.model.spelling import spell_state
+from msbnlang.model.results.answer import declared_state
+from msbnlang.model.text.spelling import spell_state
 from msbnlang.model.validity import ROW_TOLERANCE, checked_tables
 from msbnlang.model.variable import Variable
 
@@ -33,9 +33,9 @@ class Tables:
 
     def __init__(self, variables: Mapping[str, Variable], reporter: Reporter) -> None:
         self.variables, self.reporter = variables, reporter
-        self._written: dict[str, NDArray[np.float64]] = {}
+        self._written: dict[str, Floats] = {}
         self._places: dict[str, list[Token]] = {}
-        self._picks: dict[str, slice | NDArray[np.intp]] = {}
+        self._picks: dict[str, slice | Indices] = {}
         """Among a table's written rows, the one that serves each configuration of the parents."""
         self._cells = 0
 
@@ -55,7 +55,7 @@ class Tables:
         if picks is not None and len(places) == len(rows):
             self._picks[variable.name] = picks
 
-    def arrays(self) -> dict[str, NDArray[np.float64]]:
+    def arrays(self) -> dict[str, Floats]:
         checked, faults = checked_tables(self._written)
         help = f"each row is a distribution: it must sum to 1, within {ROW_TOLERANCE}"
         for name, row, reason in faults:
@@ -105,7 +105,7 @@ class Tables:
 
     def _match(
         self, cpt: syntax.Cpt, rows: list[syntax.Row], parents: list[Variable]
-    ) -> NDArray[np.intp] | None:
+    ) -> Indices | None:
         """The row for each configuration of the parents, or None after an error."""
         sound: list[Label] = []
         for count, row in enumerate(rows, 1):
@@ -145,9 +145,7 @@ class Tables:
         label = tuple(None if _is_wildcard(state) else state for state in written)
         return label if self.reporter.errors == errors else None
 
-    def _report_unused(
-        self, rows: list[syntax.Row], labels: list[Label], picks: NDArray[np.intp]
-    ) -> None:
+    def _report_unused(self, rows: list[syntax.Row], labels: list[Label], picks: Indices) -> None:
         uses = np.bincount(picks + 1, minlength=len(rows) + 1)[1:]
         first = dict(zip(reversed(labels), reversed(rows), strict=True))
         for index in np.flatnonzero(uses == 0):
@@ -157,9 +155,7 @@ class Tables:
             at = row.label[0].through(row.label[-1])
             self.reporter.warning(at, "this row is never used", help, related)
 
-    def _report_missing(
-        self, cpt: syntax.Cpt, parents: list[Variable], missing: NDArray[np.intp]
-    ) -> None:
+    def _report_missing(self, cpt: syntax.Cpt, parents: list[Variable], missing: Indices) -> None:
         shown = [_show_label(_configuration(int(row), parents)) for row in missing[:_MOST_SHOWN]]
         more = f" ({len(missing):,} are missing in all)" if len(missing) > len(shown) else ""
         message = f"the table of `{cpt.name}` has no row for {listing(shown)}{more}"
@@ -178,7 +174,7 @@ def _in_table_order(rows: list[syntax.Row], parents: list[Variable]) -> bool:
     return [tuple(row.label) for row in rows] == list(islice(product(*states), len(rows) + 1))
 
 
-def _first_matches(labels: list[Label], parents: list[Variable]) -> NDArray[np.intp]:
+def _first_matches(labels: list[Label], parents: list[Variable]) -> Indices:
     """For each configuration, the first label that matches it, or -1."""
     # An array has few axes to spare, and a parent with one state needs none.
     axes = [axis for axis, parent in enumerate(parents) if len(parent.states) > 1]

@@ -13,13 +13,13 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.program import Program
 from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import settings_of
-from msbnlang.model.context import time_codes
 from msbnlang.model.declarations import Declarations
-from msbnlang.model.every import Every
 from msbnlang.model.gates import on_state
-from msbnlang.model.matching import plain_number
 from msbnlang.model.network import Network
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.text.matching import plain_number
+from msbnlang.model.time.context import time_codes
+from msbnlang.model.time.every import Every
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Choice, ListOf, MapOf, Number, Text
 from msbnlang.settings.references import NetworkReference, VariableName

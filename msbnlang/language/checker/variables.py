@@ -13,7 +13,7 @@ from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.parsing.scanner import items_of, without_lag
 from msbnlang.language.syntax import Token
-from msbnlang.model.spelling import quote, spell_name
+from msbnlang.model.text.spelling import quote, spell_name
 from msbnlang.model.variable import UNCUT, Variable
 
 MEASURED = "measured"

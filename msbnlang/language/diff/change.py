@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from msbnlang.model.spelling import spell_name
+from msbnlang.model.text.spelling import spell_name
 from msbnlang.model.variable import Arc
 
 Key = TypeVar("Key")

@@ -16,7 +16,7 @@ from msbnlang.model.beliefs import Constraints, Expert
 from msbnlang.model.declarations import Declarations
 from msbnlang.model.network import Network
 from msbnlang.model.sectioning import Sectioning
-from msbnlang.model.spelling import spell_name
+from msbnlang.model.text.spelling import spell_name
 from msbnlang.model.variable import Variable
 from msbnlang.settings.references import started
 

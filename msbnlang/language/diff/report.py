@@ -10,7 +10,7 @@ from typing import Any
 
 from msbnlang.diagnostics import counted
 from msbnlang.language.diff.change import Change, MovedRow
-from msbnlang.model.spelling import quote, spell_state, spell_variable
+from msbnlang.model.text.spelling import quote, spell_state, spell_variable
 
 SIGNS = {"added": "+", "removed": "-", "reversed": "<>", "changed": "~"}
 _PAIRS = {

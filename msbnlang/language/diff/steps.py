@@ -12,7 +12,7 @@ from msbnlang.language.diff.change import Change, entries, title
 from msbnlang.language.diff.version import Version
 from msbnlang.language.syntax import Token
 from msbnlang.language.workspace import named_path
-from msbnlang.model.spelling import spell_name, spell_state
+from msbnlang.model.text.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Choice, File, Kind, ListOf, MapOf, Number, Range, Scope
 from msbnlang.settings.references import AtAnyLag, Reference, StateMap, VariableName

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang import limits
+from msbnlang.arrays import Floats
 from msbnlang.language.diff.change import Change, MovedRow
-from msbnlang.model.gate_text import gate_text
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import GateInput, Network, Node
-from msbnlang.model.spelling import spell_state
+from msbnlang.model.text.gate_text import gate_text
+from msbnlang.model.text.spelling import spell_state
 from msbnlang.model.variable import Variable
 
 MOST_ROWS = 5
@@ -114,9 +114,7 @@ def _moved_rows(
     return Change("changed", within, "table", (name,), rows=rows, rows_moved=len(moved))
 
 
-def _aligned(
-    network: Network, name: str, states: dict[str, tuple[str, ...]]
-) -> NDArray[np.float64]:
+def _aligned(network: Network, name: str, states: dict[str, tuple[str, ...]]) -> Floats:
     """The table, with a row for each configuration of `states` but for its last variable."""
     table = table_of(network, name)
     assert table is not None

@@ -9,7 +9,7 @@ from msbnlang.diagnostics import Diagnostic, nearest
 from msbnlang.language.parsing.recovery import DECLARATIONS, statement_keywords
 from msbnlang.language.parsing.scanner import WELL_ESCAPED, is_name, literals, without_lag
 from msbnlang.language.syntax import Token, is_mark
-from msbnlang.model.spelling import quote
+from msbnlang.model.text.spelling import quote
 from msbnlang.model.validity import control_character
 
 EXAMPLES = {

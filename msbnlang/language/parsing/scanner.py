@@ -16,7 +16,7 @@ from msbnlang.diagnostics import Source
 from msbnlang.language.parsing.builder import unescape
 from msbnlang.language.parsing.lalr import syntax_parser
 from msbnlang.language.syntax import List, Token, Value, make_token
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.validity import control_character
 
 _KINDS = re.sub(rb"[^\w \n]", b".", re.sub(rb"\w", b"w", bytes(range(256)))).replace(b"\n", b" ")

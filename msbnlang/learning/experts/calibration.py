@@ -12,8 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.problem.layout import arc_matrix, descendant_matrix
 from msbnlang.learning.structure.hill_climbing import Climb

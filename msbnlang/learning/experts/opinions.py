@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Flags, Floats
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.variable import Arc

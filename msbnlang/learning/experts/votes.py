@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts.calibration import (
     PairEvidence,
     Trust,

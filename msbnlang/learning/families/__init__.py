@@ -1,7 +1,7 @@
 """Distributions of a variable given its parents that need fewer parameters than a full table.
 
 A kind of family is a module of this package with a function `estimate(regression)`. It returns
-its best `Estimate`, or None if the kind does not apply or has nothing to gain.
+its best `FittedFamily`, or None if the kind does not apply or has nothing to gain.
 """
 
 from __future__ import annotations
@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 
-from msbnlang.learning.arrays import Codes, Floats
+from msbnlang.arrays import Codes, Floats
 from msbnlang.learning.problem.statement import Problem
-from msbnlang.model.findings import Findings
 from msbnlang.model.network import Node
+from msbnlang.model.results.findings import Findings
 from msbnlang.model.variable import Variable
 
 
@@ -51,13 +51,13 @@ class Regression:
     cost_per_parameter: float = 0.0
     """To be taken from the score. A resample's repeated rows bias it toward more parameters."""
 
-    def total_score(self, estimate: Estimate) -> float:
+    def total_score(self, estimate: FittedFamily) -> float:
         parents = [at for at, one in enumerate(self.variables) if one.name in estimate.node.parents]
         return estimate.score + float(self.arc_scores[parents].sum())
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class FittedFamily:
     node: Node
     """The child with its parents and fitted distribution, which `model.gates` turns to factors."""
     score: float
@@ -67,13 +67,13 @@ class Estimate:
     findings: Findings | None = None
 
 
-def best_estimate(regression: Regression) -> Estimate | None:
+def best_estimate(regression: Regression) -> FittedFamily | None:
     estimates = filter(None, (estimate(regression) for estimate in _kinds()))
     return max(estimates, key=regression.total_score, default=None)
 
 
 @cache
-def _kinds() -> tuple[Callable[[Regression], Estimate | None], ...]:
+def _kinds() -> tuple[Callable[[Regression], FittedFamily | None], ...]:
     modules = (
         import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
     )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from msbnlang.arrays import Ints
 from msbnlang.compiled import inlined
-from msbnlang.learning.arrays import Ints
 
 WORD = 64
 

@@ -10,8 +10,8 @@ import math
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.compiled import inlined
-from msbnlang.learning.arrays import Floats
 
 _LEAST, _MOST = 2.0**-24, 2.0**32
 _TERMS = 6

@@ -20,9 +20,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.compiled import inner, kernel
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Floats
 from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.problem.layout import FamilyIndex, TableLayout
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Floats
 from msbnlang.learning.families import Regression, best_estimate
 from msbnlang.learning.parameters.averaging import Centre
 from msbnlang.learning.parameters.observations import Observations

@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from msbnlang.arrays import Codes, Floats, Ints
 from msbnlang.compiled import kernel
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.kernels.bitsets import WORD
 from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
 from msbnlang.learning.parameters.holes import (

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang import progress
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.parameters.expectation import Expectation
 from msbnlang.learning.parameters.observations import Observations
@@ -25,7 +25,7 @@ _LEAST_KEPT = 0.25
 """The share of a count that extrapolation must leave, so that none turns negative."""
 
 
-class Step(NamedTuple):
+class EmStep(NamedTuple):
     counts: Floats
     objective: float
     """The log-likelihood, plus the log prior, of the tables that gave the counts."""
@@ -90,7 +90,7 @@ def converge(
     return np.asarray(np.mean(later, axis=0))
 
 
-def em_steps(expectation: Expectation, prior: TablePrior, counts: Floats) -> Iterator[Step]:
+def em_steps(expectation: Expectation, prior: TablePrior, counts: Floats) -> Iterator[EmStep]:
     """If exact, with Anderson acceleration. An extrapolation that loses is taken back."""
     log_tables, last, last_move = prior.log_tables(counts), None, None
     while True:
@@ -101,7 +101,7 @@ def em_steps(expectation: Expectation, prior: TablePrior, counts: Floats) -> Ite
             continue
         better = prior.log_tables(expected)
         least_gain = ((expected + prior.pseudo_counts) * (better - log_tables)).sum()
-        yield (step := Step(expected, objective, float(least_gain)))
+        yield (step := EmStep(expected, objective, float(least_gain)))
         move, counts, log_tables = expected - counts, expected, better
         if expectation.exact and last and last_move is not None:
             counts = _extrapolated(last.counts, last_move, expected, move)
@@ -134,7 +134,7 @@ def _best_guess(
 ) -> Floats:
     """The best of a few short runs from random counts, which break a hidden variable's symmetry."""
 
-    def trial() -> Step:
+    def trial() -> EmStep:
         guess = prior.pseudo_counts * random.exponential(size=len(seen)) * guessed
         *_, last = islice(em_steps(expectation, prior, seen + guess), tuning.TRIAL_STEPS)
         return last

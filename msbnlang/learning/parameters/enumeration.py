@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from msbnlang.arrays import Codes, Flags, Floats, Ints
 from msbnlang.compiled import kernel
-from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
 from msbnlang.learning.parameters.holes import (
     FAMILIES,
     ROWS,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.inference.engine import CompiledNetwork, TooWide
-from msbnlang.learning.arrays import Floats
 from msbnlang.learning.parameters.completions import completer_for
 from msbnlang.learning.parameters.enumeration import Enumeration, count_seen
 from msbnlang.learning.parameters.holes import SMALL_GROUP

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Flags, Floats, Ints
 from msbnlang.compiled import inlined, inner
-from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
 from msbnlang.learning.kernels.bitsets import WORD, trailing_zeros
 from msbnlang.learning.problem.layout import FamilyIndex, lengths
 from msbnlang.learning.problem.rows import chunks
@@ -27,7 +27,7 @@ _FACTORS_AT_ONCE = 24
 _OUTSIDE = -1
 HOLES, FAMILIES, ROWS = range(3)
 
-Indices = NDArray[np.uint64]
+Unsigned = NDArray[np.uint64]
 """Without a sign, an index needs no check for counting from the end."""
 
 
@@ -51,21 +51,21 @@ class Group(NamedTuple):
     """Whether a group with more is left unfinished as soon as that shows, or is cut to size."""
     sizes: Ints
     """How many holes, families and rows."""
-    holes: Indices
+    holes: Unsigned
     place: Ints
     """Each variable's position in `holes`, or _OUTSIDE."""
-    touched: Indices
+    touched: Unsigned
     """The families that have one of the holes."""
     is_touched: Flags
     alike: Ints
-    rows: Indices
+    rows: Unsigned
     """Those that have the group, first as bits and then as numbers."""
-    given: Indices
+    given: Unsigned
     """(entries, 2): the families' other members with their strides, family after family."""
-    given_end: Indices
-    first_cells: Indices
+    given_end: Unsigned
+    first_cells: Unsigned
     """For each family, the row's cell within its table, with the holes in their first states."""
-    offsets: Indices
+    offsets: Unsigned
     """(completions, families), flat: what a completion and the table's start add to that."""
     states: Codes
     """(completions, holes), flat."""

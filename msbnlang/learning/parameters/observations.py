@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Flags, Floats
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import Graph, TableLayout, graph_of, parent_lists

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.parameters.averaging import average_tables
 from msbnlang.learning.parameters.centres import fitted_centre
 from msbnlang.learning.parameters.observations import Observations

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msbnlang.arrays import Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Floats
 from msbnlang.learning.parameters.em import fitted_counts
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.parameters.expectation import Expectation

@@ -20,9 +20,9 @@ from msbnlang.learning.preparation.lags import (
 from msbnlang.learning.preparation.symptoms import with_symptoms
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.network import Network
-from msbnlang.model.series import Series, series_of, without_copies
 from msbnlang.model.table import for_learning
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.time.series import Series, series_of, without_copies
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
 

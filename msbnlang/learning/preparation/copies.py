@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.learning.preparation.evidence import Codes, Floats, Rows, gain
-from msbnlang.model.series import Series, shifted
+from msbnlang.arrays import Codes, Flags, Floats, Indices
+from msbnlang.learning.preparation.evidence import gain
 from msbnlang.model.table import Table
+from msbnlang.model.time.series import Series, shifted
 
-Flags = NDArray[np.bool_]
 Bits = NDArray[np.uint64]
 Copy = tuple[int, int]
 """(lag, column)"""
@@ -24,7 +24,7 @@ _MOST_CELLS, _ROWS_PER_CELL = 128, 8
 class Sample:
     """For each state of each copy, the rows that show it, as bits. Each row counts once."""
 
-    def __init__(self, table: Table, series: Series, rows: Rows, wanted: Flags) -> None:
+    def __init__(self, table: Table, series: Series, rows: Indices, wanted: Flags) -> None:
         """`wanted` is indexed [lag, column], as all gains are."""
         earlier = (shifted(table.codes, series.before(lag, rows)) for lag in range(1, len(wanted)))
         self._codes = np.stack([codes.T for codes in (table.codes[rows], *earlier)])

@@ -13,13 +13,11 @@ from functools import cached_property
 
 import numpy as np
 
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.diagnostics import listing
 from msbnlang.learning.preparation.evidence import (
     MOST_STATES,
     NEAR_LAGS,
-    Codes,
-    Floats,
-    Rows,
     crosstab,
     gain,
     lag_chances,
@@ -35,9 +33,9 @@ from msbnlang.learning.preparation.partitions import (
 from msbnlang.learning.preparation.places import Places, places_in
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.network import Network
-from msbnlang.model.series import Series, shifted
-from msbnlang.model.spelling import split_lag
 from msbnlang.model.table import MISSING
+from msbnlang.model.text.spelling import split_lag
+from msbnlang.model.time.series import Series, shifted
 from msbnlang.model.variable import Variable, spell_cut
 
 _MOST_FOR_FAILURE, _MOST_FOR_NEIGHBOURS = 8, 4
@@ -168,11 +166,11 @@ class _Cutter:
     def _lag_price(self, lag: int) -> float:
         return math.log(self._chances[1:].sum() / self._chances[abs(lag)]) if lag else 0.0
 
-    def _bins(self, name: str, lag: int, rows: Rows | slice) -> Codes:
+    def _bins(self, name: str, lag: int, rows: Indices | slice) -> Codes:
         bins = self.places[name].bins
         return shifted(bins, self._series.before(lag, rows)) if self._series and lag else bins[rows]
 
-    def _counts(self, name: str, lag: int, rows: Rows | slice, target: _Target) -> Floats:
+    def _counts(self, name: str, lag: int, rows: Indices | slice, target: _Target) -> Floats:
         """(strata, bins, states)"""
         weights, (strata, states) = self._table.weights, target.shape
         return crosstab(
@@ -208,7 +206,7 @@ class _Cutter:
         score, cuts = max(further, default=(kept, chosen))
         return cuts if score > kept + surcharge else chosen
 
-    def _target(self, name: str, rows: Rows | slice) -> _Target:
+    def _target(self, name: str, rows: Indices | slice) -> _Target:
         table = self._table
         if name in self.places:
             quartiles = self._quantiles(name, _QUARTILES)
@@ -224,7 +222,7 @@ class _Cutter:
                 return _Target(states, strata, (size + 1, size))
         return _Target(states, np.zeros_like(states), (1, size))
 
-    def _quantiles(self, name: str, shares: Floats) -> Rows:
+    def _quantiles(self, name: str, shares: Floats) -> Indices:
         """The places nearest to these shares of the readings."""
         places = self.places[name]
         below = crosstab([places.bins[self._rows]], (len(places.cuts) + 1,), None).cumsum()
@@ -233,7 +231,7 @@ class _Cutter:
         return np.unique(abs(below[:-1, None] - shares * below[-1]).argmin(axis=0))
 
     @cached_property
-    def _rows(self) -> Rows:
+    def _rows(self) -> Indices:
         """Those in which neighbours are looked for."""
         states = sum(len(item.states) or 4 for item in self._table.variables.values())
         steps = len(self.places) * len(_TAIL_SHARES) * len(self._chances)
@@ -278,7 +276,7 @@ class _Cutter:
             yield names[at], lags[scores[:, at].argmax()]
 
 
-def _coded(places: Places, chosen: Sequence[int] | Rows) -> Codes:
+def _coded(places: Places, chosen: Sequence[int] | Indices) -> Codes:
     """Each row's state under these of the cuts."""
     states = np.searchsorted(chosen, np.arange(len(places.cuts) + 1))
     return np.append(states, MISSING).astype(np.int16)[places.bins]

@@ -5,13 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from msbnlang.model.resampling import weights_of
-from msbnlang.model.series import Series, row_hashes
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.model.table import MISSING, Table
-
-Floats = NDArray[np.float64]
-Codes = NDArray[np.int16]
-Rows = NDArray[np.intp]
+from msbnlang.model.time.series import Series, row_hashes
+from msbnlang.model.uncertainty.resampling import weights_of
 
 MOST_STATES = 64
 """A variable with more is a label, which says little of cuts and has no use for a past."""
@@ -93,7 +90,7 @@ def _autocorrelations(columns: Floats) -> Floats:
     return np.asarray(products[1 : int((2 * size) ** 0.5)] / np.maximum(products[0], 1e-9))
 
 
-def spread_rows(table: Table, series: Series | None, most: int) -> Rows:
+def spread_rows(table: Table, series: Series | None, most: int) -> Indices:
     """At most so many rows that count, chosen evenly and whatever the table's order."""
     if len(table) <= most:
         return np.flatnonzero(weights_of(table))

@@ -14,14 +14,15 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang import progress
+from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.diagnostics import listing, refuse
 from msbnlang.inference.engine import CompiledNetwork
-from msbnlang.learning.preparation.evidence import Codes, Floats, Rows, shares_of
+from msbnlang.learning.preparation.evidence import shares_of
 from msbnlang.learning.problem.statement import Problem
-from msbnlang.model.graph import find_cycle
+from msbnlang.model.graphs.walks import find_cycle
 from msbnlang.model.network import Network, Node
-from msbnlang.model.resampling import weights_of
-from msbnlang.model.series import Series
+from msbnlang.model.time.series import Series
+from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Arc, Variable
 
 _MOST_COMBINATIONS, _MOST_ROWS = 256, 2**24
@@ -53,7 +54,7 @@ def with_hidden_states(problem: Problem, series: Series, arcs: Sequence[Arc]) ->
                 codes[:, places[item.name]] = np.resize(column, len(codes))
         return codes
 
-    def numbered(kept: list[bool]) -> Rows:
+    def numbered(kept: list[bool]) -> Indices:
         return np.asarray(np.ravel_multi_index(states[kept], np.array(sizes)[kept]))
 
     before = numbered([item.lag > 0 for item in chain])
@@ -75,7 +76,7 @@ def with_hidden_states(problem: Problem, series: Series, arcs: Sequence[Arc]) ->
 class HiddenChain:
     """Each combination of a row's hidden states leads from one state of the chain to the next."""
 
-    def __init__(self, before: Rows, after: Rows, restarts: np.ndarray) -> None:
+    def __init__(self, before: Indices, after: Indices, restarts: np.ndarray) -> None:
         self.before, self.after, self._restarts = before, after, restarts
 
     def smoothed(self, likelihoods: Floats, start: Floats) -> Floats:
@@ -91,7 +92,7 @@ class HiddenChain:
 
 
 def _posterior(
-    network: Network, codes: Codes, kinds: Rows, weights: Floats, chain: HiddenChain
+    network: Network, codes: Codes, kinds: Indices, weights: Floats, chain: HiddenChain
 ) -> Floats:
     """`codes` are the distinct rows in every combination, and `kinds` says which each row is."""
     compiled, size = CompiledNetwork(network), chain.before.max() + 1

@@ -8,19 +8,19 @@ from itertools import chain
 
 import numpy as np
 
+from msbnlang.arrays import Flags
 from msbnlang.diagnostics import listing, refuse
-from msbnlang.learning.preparation.copies import Flags
 from msbnlang.learning.preparation.evidence import MOST_STATES
 from msbnlang.learning.preparation.hidden import with_hidden_states
 from msbnlang.learning.preparation.register import fixed_variables, unrelated_in_register
 from msbnlang.learning.preparation.screening import LagScreen
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Expert
-from msbnlang.model.learning import ArcAccount
 from msbnlang.model.network import Network
-from msbnlang.model.series import Series, with_earlier
-from msbnlang.model.spelling import split_lag
-from msbnlang.model.timeline import Timeline
+from msbnlang.model.results.learning import ArcAccount
+from msbnlang.model.text.spelling import split_lag
+from msbnlang.model.time.series import Series, with_earlier
+from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Arc, Variable, lagged_name
 
 _USUAL_LAGS, _WIDE_LAGS, _WIDE = 7, 3, 40

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from msbnlang.learning.preparation.evidence import Floats, Rows, fit, shares_of
+from msbnlang.arrays import Floats, Indices
+from msbnlang.learning.preparation.evidence import fit, shares_of
 from msbnlang.learning.preparation.places import Places
 
 _MOST_FOR_AGE, _EVENTS_PER_CUT = 14, 8
@@ -42,7 +43,7 @@ def best_partitions(
     scores[1:-1] -= prices[:, None]
     for cut in kept:
         scores[: cut + 1, cut + 2 :] = -np.inf
-    best, routes, found = scores[0], list[Rows](), [(float(scores[0, -1]), list[int]())]
+    best, routes, found = scores[0], list[Indices](), [(float(scores[0, -1]), list[int]())]
     for _ in range(min(most, len(prices))):
         options = best[:, None] + scores
         best = options.max(axis=0)
@@ -72,7 +73,7 @@ def along_curve(
     events, at_risk = counts[:, event], counts.sum(axis=1)
     steps = np.diff(np.ceil(places.cuts / (age_step or 1)).clip(0), prepend=0)
 
-    def curve(cuts: Sequence[int] | Rows) -> Floats:
+    def curve(cuts: Sequence[int] | Indices) -> Floats:
         states = np.searchsorted(cuts, np.arange(len(events)))
         hazards = np.bincount(states, events) / np.maximum(np.bincount(states, at_risk), 1e-9)
         return np.cumprod((1 - hazards[states[:-1]]).clip(0) ** steps)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msbnlang.learning.preparation.evidence import Codes, Floats
+from msbnlang.arrays import Codes, Floats
 from msbnlang.model.table import coded
 
 _FEWEST_QUANTILES, _MOST_QUANTILES = 48, 192

@@ -10,9 +10,9 @@ import numpy as np
 
 from msbnlang.learning.preparation.evidence import MOST_STATES, crosstab, gain
 from msbnlang.learning.problem.statement import Problem
-from msbnlang.model.series import Series
-from msbnlang.model.spelling import split_lag
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.text.spelling import split_lag
+from msbnlang.model.time.series import Series
 from msbnlang.model.variable import Arc
 
 _FEWEST_STEPS = 30

@@ -14,16 +14,11 @@ from functools import cache, cached_property
 import numpy as np
 
 from msbnlang import progress
-from msbnlang.learning.preparation.copies import Copy, Flags, Sample
-from msbnlang.learning.preparation.evidence import (
-    Floats,
-    Rows,
-    lag_chances,
-    spread_rows,
-    variance_inflation,
-)
-from msbnlang.model.series import Series, shifted
+from msbnlang.arrays import Flags, Floats, Indices
+from msbnlang.learning.preparation.copies import Copy, Sample
+from msbnlang.learning.preparation.evidence import lag_chances, spread_rows, variance_inflation
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.time.series import Series, shifted
 from msbnlang.model.variable import Arc, lagged_name
 
 _MOST_PRODUCTS, _FEWEST_ROWS, _MOST_ROWS = 400_000_000, 4_000, 40_000
@@ -160,7 +155,7 @@ class LagScreen:
         return max(float((members * self._chances).sum()), 1)
 
     @cached_property
-    def _kind_of(self) -> Rows:
+    def _kind_of(self) -> Indices:
         """[child, parent]. Each kind of link has its own share of real ones."""
         place = {name: at for at, name in enumerate(self._names)}
         kinds = np.full((len(place), len(place)), _OTHER)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from msbnlang.learning.arrays import Codes, Flags, Floats
+from msbnlang.arrays import Codes, Flags, Floats
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.table import MISSING
 

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang import limits
+from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.diagnostics import refuse
-from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.problem.layout import TableLayout, graph_of, parent_lists
 from msbnlang.learning.problem.rows import Rows, distinct_rows
 from msbnlang.model.gates import expand_gates, table_of

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.compiled import kernel
-from msbnlang.learning.arrays import Flags, Floats, Ints
-from msbnlang.model.graph import parents_first
+from msbnlang.model.graphs.walks import parents_first
 
 NO_PARENT = -1
 

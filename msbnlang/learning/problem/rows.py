@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from msbnlang.learning.arrays import Codes, Flags, Floats, Ints
-from msbnlang.model.resampling import weights_of
+from msbnlang.arrays import Codes, Flags, Floats, Ints
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Variable
 
 _CELLS_AT_ONCE = 2**20

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang import limits
+from msbnlang.arrays import Flags, Ints
 from msbnlang.diagnostics import counted, listing, refuse
-from msbnlang.learning.arrays import Flags, Ints
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import arc_matrix, graph_of
 from msbnlang.learning.problem.rows import Rows
@@ -20,7 +20,7 @@ from msbnlang.learning.problem.selection import in_order
 from msbnlang.learning.problem.settings import Settings
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Constraints
-from msbnlang.model.graph import find_cycle
+from msbnlang.model.graphs.walks import find_cycle
 from msbnlang.model.variable import Arc
 
 _MOST_PARENTS, _MOST_CARRIED_PARENTS = 16, 2

@@ -8,10 +8,10 @@ from itertools import chain, pairwise, product
 
 from msbnlang.diagnostics import InputError, listing, refuse, suggest
 from msbnlang.model.beliefs import Constraints, Expert
-from msbnlang.model.hypertree import restricted
-from msbnlang.model.legality import check_sectioning
+from msbnlang.model.graphs.hypertree import restricted
+from msbnlang.model.graphs.legality import check_sectioning
 from msbnlang.model.sectioning import Sectioning
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 
 Variables = Mapping[str, Variable]

@@ -10,15 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Flags, Floats
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning.experts.opinions import log_prior
 from msbnlang.learning.problem.layout import arc_matrix, descendant_matrix
 from msbnlang.learning.results.directions import unsettled_arcs
 from msbnlang.learning.structure.hill_climbing import evaluate
 from msbnlang.learning.structure.scores import ILLEGAL
 from msbnlang.learning.structure.strategy import Structure, trusts_in
-from msbnlang.model.learning import ArcAccount, ExpertAccount, Learning
 from msbnlang.model.network import Network
+from msbnlang.model.results.learning import ArcAccount, ExpertAccount, Learning
 from msbnlang.model.variable import Arc
 
 _CLEAR_GAIN = 3.0

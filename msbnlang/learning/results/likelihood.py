@@ -10,7 +10,7 @@ from msbnlang.diagnostics import counted, listing, warn
 from msbnlang.learning.parameters.em import affordable_steps, converge
 from msbnlang.learning.parameters.observations import Observations
 from msbnlang.learning.parameters.tables import Fit
-from msbnlang.model.learning import Learning
+from msbnlang.model.results.learning import Learning
 
 
 def account_of_fit(data: Observations, fit: Fit, method: str) -> Learning:

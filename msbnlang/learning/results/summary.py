@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from msbnlang.diagnostics import counted, listing
-from msbnlang.model.learning import ArcAccount, Learning
 from msbnlang.model.network import Network
+from msbnlang.model.results.learning import ArcAccount, Learning
 
 _FEW_ROWS = 5
 _MOST_NAMED = 4

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats
 from msbnlang.compiled import kernel
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.problem.layout import NO_PARENT, Graph
 from msbnlang.learning.structure.hill_climbing import Climb, evaluate
 from msbnlang.learning.structure.scores import ILLEGAL, Scorer, has_parent

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msbnlang.arrays import Codes, Floats, Ints
 from msbnlang.compiled import inlined, inner
-from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.kernels.bitsets import WORD, intersect
 from msbnlang.learning.problem.layout import starts
 from msbnlang.learning.problem.rows import Rows, chunks

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from msbnlang.arrays import Flags
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags
-from msbnlang.learning.families import Estimate, Regression, best_estimate
+from msbnlang.learning.families import FittedFamily, Regression, best_estimate
 from msbnlang.learning.problem.layout import (
     NO_PARENT,
     Graph,
@@ -80,7 +80,7 @@ def _revised(structure: Structure, children: list[int]) -> Structure:
 
 def _by_reversal(
     structure: Structure, climb: Climb, child: int, below: Flags
-) -> tuple[Structure, Estimate] | tuple[None, None]:
+) -> tuple[Structure, FittedFamily] | tuple[None, None]:
     """A table makes children of the failure's causes that it cannot afford as parents.
 
     So the failure may take a child as a parent, at the price of what that one gains from the
@@ -156,7 +156,7 @@ def _regression(structure: Structure, climb: Climb, child: int, may_be: Flags) -
     )
 
 
-def _adopted(structure: Structure, graph: Graph, child: int, estimate: Estimate) -> Structure:
+def _adopted(structure: Structure, graph: Graph, child: int, estimate: FittedFamily) -> Structure:
     task, node = structure.statistics.task, estimate.node
     parents = parent_lists(graph)
     parents[child] = [task.data.domain.index[name] for name in node.parents]

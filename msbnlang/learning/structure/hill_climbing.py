@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.compiled import inner, kernel
-from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.problem.layout import NO_PARENT, Graph
 from msbnlang.learning.structure.scores import (
     EFFORT_AT_ONCE,

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.compiled import inner, kernel
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.kernels.hashing import new_stream, uniform
 from msbnlang.learning.problem.layout import NO_PARENT, Graph, starts
 from msbnlang.learning.structure.candidates import pairs_worth_joining, random_places

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from msbnlang.arrays import Floats, Ints
 from msbnlang.compiled import inner
-from msbnlang.learning.arrays import Floats, Ints
 from msbnlang.learning.kernels.gamma import log_gamma
 from msbnlang.learning.kernels.hashing import scramble
 from msbnlang.learning.problem.layout import NO_PARENT

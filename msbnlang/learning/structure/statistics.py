@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats, Ints
 from msbnlang.learning.problem.layout import Graph
 from msbnlang.learning.problem.rows import Rows
 from msbnlang.learning.structure.counting import PackedRows, new_counter, packed

@@ -9,13 +9,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from msbnlang.arrays import Flags, Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.arrays import Flags, Floats
 from msbnlang.learning.experts.calibration import Trust, judge, weigh_pairs
 from msbnlang.learning.experts.opinions import papers_votes
 from msbnlang.learning.experts.votes import calibrated_votes
 from msbnlang.learning.exsem import Iterate, ex_sem
-from msbnlang.learning.families import Estimate
+from msbnlang.learning.families import FittedFamily
 from msbnlang.learning.parameters.em import fitted_counts
 from msbnlang.learning.parameters.enumeration import count_seen
 from msbnlang.learning.parameters.smoothing import table_prior
@@ -48,7 +48,7 @@ class Structure:
     votes: Sequence[Floats] = ()
     """For each expert, what each arc adds to the score."""
     trusts: Sequence[Trust] = ()
-    estimates: Mapping[int, Estimate] = field(default_factory=dict)
+    estimates: Mapping[int, FittedFamily] = field(default_factory=dict)
     """The best compact family of each variable that was offered one, even if its table won."""
 
     @cached_property

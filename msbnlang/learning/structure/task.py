@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Flags
+from msbnlang.arrays import Flags
 from msbnlang.learning.experts.opinions import Opinion
 from msbnlang.learning.parameters.completions import Completer, completer_for
 from msbnlang.learning.parameters.observations import Observations

@@ -8,7 +8,7 @@ from pathlib import Path
 from msbnlang.diagnostics import Diagnostic, InputError, refuse, warn
 from msbnlang.files import extension
 from msbnlang.model.beliefs import Expert
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Arc, Variable
 from msbnlang.records.experts.belief import Belief, Names
 

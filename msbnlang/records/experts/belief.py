@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from msbnlang.diagnostics import Span, refuse, suggest
-from msbnlang.model.matching import Matcher, name_key
-from msbnlang.model.spelling import split_lag
+from msbnlang.model.text.matching import Matcher, name_key
+from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import lagged_name
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from msbnlang import limits
 from msbnlang.diagnostics import refuse
-from msbnlang.model.matching import folded, state_key
+from msbnlang.model.text.matching import folded, state_key
 from msbnlang.records.experts.belief import Belief, Mention, Names
-from msbnlang.records.header import HEAD_ROWS
-from msbnlang.records.numbers import both_readings
 from msbnlang.records.options import Options
+from msbnlang.records.readers.header import HEAD_ROWS
+from msbnlang.records.readers.sources import open_sheet
 from msbnlang.records.sheet import Sheet, shortened
-from msbnlang.records.sources import open_sheet
+from msbnlang.records.values.numbers import both_readings
 
 _ROLES = {
     "parent": ("from", "parent", "cause", "source", "tail"),

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from msbnlang.diagnostics import InputError
-from msbnlang.model.matching import name_key, plain_number, state_key
+from msbnlang.model.text.matching import name_key, plain_number, state_key
 from msbnlang.model.validity import control_character
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import cleaned, encode
-from msbnlang.records.discovery import MOST_NUMBERED_STATES, Content
 from msbnlang.records.options import Options
-from msbnlang.records.quantities import Quantities
 from msbnlang.records.reading import COUNT_HEADERS
-from msbnlang.records.sentinels import sentinels
 from msbnlang.records.sheet import typed_text
 from msbnlang.records.starter.survey import Survey, SurveyedColumn
+from msbnlang.records.values.cells import cleaned, encode
+from msbnlang.records.values.discovery import MOST_NUMBERED_STATES, Content
+from msbnlang.records.values.quantities import Quantities
+from msbnlang.records.values.sentinels import sentinels
 
 _MOST_LEVELS = 5
 """More distinct numbers than this are a measurement, unless their header calls them codes."""

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.diagnostics import listing, refuse, suggest
-from msbnlang.model.matching import Matcher, name_key, state_key
-from msbnlang.model.spelling import spell_name, spell_state
+from msbnlang.model.text.matching import Matcher, name_key, state_key
+from msbnlang.model.text.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.records.selection import kept_rows
 from msbnlang.records.starter.draft import Draft
 from msbnlang.records.starter.failure import FAILING, Failure, failed_state
 from msbnlang.records.starter.logs import TimedFile, holds_readings
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, is_called, words_of
-from msbnlang.records.states import FLAGS
+from msbnlang.records.values.states import FLAGS
 
 EVENTS = rf"{FAILING}|event|alarm|incident|repair|maint|work|order|error|stop"
 _KINDS = r"(type|kind|category|class|event|code|alarm|activity|action)$"

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from msbnlang.diagnostics import listing, refuse, suggest
-from msbnlang.model.chances import significant
-from msbnlang.model.matching import Matcher, plain_number, state_key
+from msbnlang.model.text.chances import significant
+from msbnlang.model.text.matching import Matcher, plain_number, state_key
 from msbnlang.model.variable import Variable
 from msbnlang.records.sheet import typed_text
 from msbnlang.records.starter.draft import Draft
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, is_called
-from msbnlang.records.states import FLAGS
+from msbnlang.records.values.states import FLAGS
 
 FAILING = r"trip|fail|fault|outage|break|broke|shutdown|defect|burst|leak"
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from msbnlang.diagnostics import InputError, refuse, suggest, warn
-from msbnlang.model.every import Every
-from msbnlang.model.matching import name_key, state_key
-from msbnlang.model.spelling import quote, spell_name
+from msbnlang.model.text.matching import name_key, state_key
+from msbnlang.model.text.spelling import quote, spell_name
+from msbnlang.model.time.every import Every
 from msbnlang.model.variable import Variable
 from msbnlang.records.starter.draft import Draft, Starter
 from msbnlang.records.starter.events import event_name, failed_assets, failure_in
@@ -18,7 +18,7 @@ from msbnlang.records.starter.periods import first_period, period_for
 from msbnlang.records.starter.registers import installed_column, keep_lasting, retired_column
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, words_of
 from msbnlang.records.starter.writing import comment, event
-from msbnlang.records.times import read_times
+from msbnlang.records.values.times import read_times
 
 
 def fleet_steps(files: Sequence[Survey], failure: Failure | None, keys: Sequence[str]) -> Starter:

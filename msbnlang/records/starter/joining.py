@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from msbnlang.model.matching import label_key, name_key
-from msbnlang.records.discovery import Content
+from msbnlang.model.text.matching import label_key, name_key
 from msbnlang.records.starter.survey import ASSET, Survey, SurveyedColumn, asset_column, words_of
-from msbnlang.records.states import is_scale
+from msbnlang.records.values.discovery import Content
+from msbnlang.records.values.states import is_scale
 
 _LEAST_FOUND = 0.3
 """Many of a log's assets may since have left the register."""

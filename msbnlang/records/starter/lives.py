@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from msbnlang.model.every import Every
-from msbnlang.model.matching import name_key, state_key
-from msbnlang.model.spelling import spell_name
+from msbnlang.model.text.matching import name_key, state_key
+from msbnlang.model.text.spelling import spell_name
+from msbnlang.model.time.every import Every
 from msbnlang.model.variable import Variable
-from msbnlang.records.cells import YES_AND_NO
-from msbnlang.records.discovery import Content
 from msbnlang.records.starter.draft import Draft, Starter
 from msbnlang.records.starter.failure import Failure, failed_state
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, asset_column
 from msbnlang.records.starter.writing import comment
+from msbnlang.records.values.cells import YES_AND_NO
+from msbnlang.records.values.discovery import Content
 
 _LIFE = (
     r"(hours|hrs|life|lifetime|runtime|time|ttf|cycles|age|days|months|years"

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from msbnlang.diagnostics import listing, refuse, warn
-from msbnlang.records.discovery import Content
 from msbnlang.records.starter.joining import joins, named_key, shared_asset
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, is_called
+from msbnlang.records.values.discovery import Content
 
 _READINGS = r"reading|sensor|scada|sample|inspect|meas|telemetry|condition|round|weather|historian"
 _KEY_HELP = "name the column that labels the asset in each file, as in `--key ID --key ASSET`"

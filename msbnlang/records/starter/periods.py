@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from msbnlang.model.every import Every
 from msbnlang.model.table import Times
+from msbnlang.model.time.every import Every
 
 _HORIZONS = {"1 year": 5, "1 month": 12, "1 week": 13, "1 day": 30, "1 hour": 24, "1 minute": 60}
 """Each length of period, with how many of them one would plan for."""

@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from msbnlang.model.matching import label_key
+from msbnlang.arrays import Indices
 from msbnlang.model.table import MISSING
-from msbnlang.records.discovery import Content
+from msbnlang.model.text.matching import label_key
 from msbnlang.records.starter.draft import Draft
 from msbnlang.records.starter.failure import FAILING
 from msbnlang.records.starter.survey import INSTALLED, Survey, SurveyedColumn, words_of
+from msbnlang.records.values.discovery import Content
 
 _CHANGING = (
     rf"{FAILING}|condition|score|critical|risk|status|priority|health|rank|likelihood|pof$|rul$"
@@ -83,13 +83,13 @@ def _subject(column: SurveyedColumn) -> list[str]:
     return [] if column.is_called(INSTALLED) else words
 
 
-def _failures_of(key: SurveyedColumn, failed: Sequence[str]) -> NDArray[np.intp]:
+def _failures_of(key: SurveyedColumn, failed: Sequence[str]) -> Indices:
     """How many each row of the register has had."""
     counts = Counter(map(label_key, failed))
     return np.array([*(counts.get(label_key(a), 0) for a in key.labels[1]), 0]).take(key.labels[0])
 
 
-def _mirrors(column: SurveyedColumn, counts: NDArray[np.intp]) -> bool:
+def _mirrors(column: SurveyedColumn, counts: Indices) -> bool:
     failed, codes = counts > 0, column.labels[0] - MISSING
     if column.content is Content.STATES:
         scores = (np.bincount(codes, failed) / np.maximum(np.bincount(codes), 1))[codes]

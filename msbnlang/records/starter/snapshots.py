@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.diagnostics import refuse
-from msbnlang.model.spelling import spell_name
-from msbnlang.records.discovery import Content
+from msbnlang.model.text.spelling import spell_name
 from msbnlang.records.starter.draft import Draft, Starter
 from msbnlang.records.starter.failure import FAILING, Failure, failed_state
 from msbnlang.records.starter.joining import named_key
 from msbnlang.records.starter.survey import Survey, SurveyedColumn, asset_column, is_called
 from msbnlang.records.starter.writing import comment, event
+from msbnlang.records.values.discovery import Content
 
 
 def snapshot_steps(file: Survey, failure: Failure | None, keys: Sequence[str]) -> Starter:

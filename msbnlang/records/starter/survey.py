@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Floats, Indices
 from msbnlang.diagnostics import InputError, refuse, warn
-from msbnlang.model.matching import folded, name_key
 from msbnlang.model.table import MISSING, Times
-from msbnlang.records.discovery import Content, Profile, examine
-from msbnlang.records.forms import empty_rows
+from msbnlang.model.text.matching import folded, name_key
+from msbnlang.records.cleaning.forms import empty_rows
+from msbnlang.records.cleaning.strays import without_stray_rows
 from msbnlang.records.options import Options
-from msbnlang.records.quantities import Quantities
+from msbnlang.records.readers.sources import open_sheet
 from msbnlang.records.reading import assets_in
 from msbnlang.records.roles import (
     check_headers,
@@ -29,10 +30,10 @@ from msbnlang.records.roles import (
 )
 from msbnlang.records.selection import widened
 from msbnlang.records.sheet import Cells, Sheet
-from msbnlang.records.sources import open_sheet
-from msbnlang.records.states import is_scale
-from msbnlang.records.strays import without_stray_rows
-from msbnlang.records.times import read_dates, read_times
+from msbnlang.records.values.discovery import Content, Profile, examine
+from msbnlang.records.values.quantities import Quantities
+from msbnlang.records.values.states import is_scale
+from msbnlang.records.values.times import read_dates, read_times
 
 INSTALLED = r"install|commission|built|build|laid|constr|manufact|purchas|acquir|in service|vintage"
 _ANOTHER_DATE = (
@@ -70,7 +71,7 @@ class SurveyedColumn:
         return assets_in(self.cells, Options())
 
     @cached_property
-    def counts(self) -> NDArray[np.intp]:
+    def counts(self) -> Indices:
         """The rows that have each distinct value."""
         return np.bincount(self.labels[0][self.labels[0] != MISSING], minlength=1)
 
@@ -83,7 +84,7 @@ class SurveyedColumn:
         return bool(self.counts.max() == 1)
 
     @cached_property
-    def numbers(self) -> NDArray[np.float64]:
+    def numbers(self) -> Floats:
         """Each row's, or NaN."""
         return Quantities.of(self.cells.texts).likeliest().take(self.cells.index)
 
@@ -201,7 +202,7 @@ def _columns(sheet: Sheet) -> list[SurveyedColumn]:
 
 
 def _opened(path: Path, options: Options) -> tuple[Sheet, Options]:
-    from msbnlang.records.workbook import SeveralSheets
+    from msbnlang.records.readers.workbook import SeveralSheets
 
     try:
         sheet = open_sheet(path, options)

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from msbnlang.diagnostics import listing
-from msbnlang.model.matching import plain_number
-from msbnlang.model.spelling import quote, spell_name, spell_state
+from msbnlang.model.text.matching import plain_number
+from msbnlang.model.text.spelling import quote, spell_name, spell_state
 from msbnlang.model.variable import Variable
-from msbnlang.records.discovery import declaration
 from msbnlang.records.reading import table_of
 from msbnlang.records.starter.draft import Draft, Starter
+from msbnlang.records.values.discovery import declaration
 
 
 def spec_text(plan: Starter, spec_path: Path) -> str:

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from msbnlang.learning.families import Estimate, Regression
+from msbnlang.learning.families import FittedFamily, Regression
 from msbnlang.learning.families.additive.candidates import Candidates
 from msbnlang.learning.families.additive.findings import findings_of
 from msbnlang.learning.families.additive.gate import node_of
@@ -34,7 +34,7 @@ _CLEARLY = 5.0
 _CONTEXT_GAIN = 3.0
 
 
-def estimate(regression: Regression) -> Estimate | None:
+def estimate(regression: Regression) -> FittedFamily | None:
     response, is_failure = Response(regression), regression.failure is not None
     if not _is_possible(regression):
         return None
@@ -71,7 +71,7 @@ def estimate(regression: Regression) -> Estimate | None:
     score = best.score if math.isinf(table) else regression.score_to_beat + lead
     arc_scores = regression.arc_scores[best.parents]
     score -= float(arc_scores[np.isfinite(arc_scores)].sum())
-    return Estimate(node_of(whole.response, best.posterior), score, evidence, findings)
+    return FittedFamily(node_of(whole.response, best.posterior), score, evidence, findings)
 
 
 def _is_possible(regression: Regression) -> bool:

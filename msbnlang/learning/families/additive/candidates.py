@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.arrays import Floats
 from msbnlang.learning.families import Regression
 from msbnlang.learning.families.additive.response import parents_of
 from msbnlang.learning.families.additive.screening import Screen

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.arrays import Floats
 from msbnlang.learning.families.additive.gate import effects_by_parents
 from msbnlang.learning.families.additive.posterior import Posterior
 from msbnlang.learning.families.additive.selection import Selection
 from msbnlang.learning.families.additive.terms import SPREAD
-from msbnlang.model.chances import significant
-from msbnlang.model.findings import SHOWN, Effect, Findings
+from msbnlang.model.results.findings import SHOWN, Effect, Findings
+from msbnlang.model.text.chances import significant
 
 _Z = 1.645
 _USUALLY = 0.84

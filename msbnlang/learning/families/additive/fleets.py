@@ -10,8 +10,8 @@ import numpy as np
 from msbnlang.learning.families.additive.screening import totals
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 from msbnlang.learning.families.additive.terms import Term
-from msbnlang.model.resampling import weights_of
 from msbnlang.model.table import MISSING, Table
+from msbnlang.model.uncertainty.resampling import weights_of
 
 _MOST_ASSETS = 300
 _LEAST_ROWS_OF_AN_ASSET = 5

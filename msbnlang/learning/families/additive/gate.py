@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.arrays import Floats
 from msbnlang.learning.families.additive.posterior import Logistic, NoisyOr, Posterior
 from msbnlang.learning.families.additive.response import Response, parents_of
 from msbnlang.learning.families.additive.terms import SPREAD
-from msbnlang.model.coefficients import with_coefficients
 from msbnlang.model.gates import on_state, with_gate
 from msbnlang.model.network import Estimate, Gate, GateInput, Node
+from msbnlang.model.uncertainty.coefficients import with_coefficients
 
 _DIGITS = 4
 _SUREST = 0.9999

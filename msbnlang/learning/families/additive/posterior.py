@@ -14,8 +14,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from msbnlang.arrays import Floats, Ints
 from msbnlang.compiled import kernel
-from msbnlang.learning.arrays import Floats, Ints
 from msbnlang.learning.families.additive.terms import SPREAD, Term
 from msbnlang.model.network import GateKind
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Codes, Floats, Ints
+from msbnlang.arrays import Codes, Floats, Ints
 from msbnlang.learning.families import Regression
 from msbnlang.learning.families.additive.posterior import (
     BASE_SPREAD,

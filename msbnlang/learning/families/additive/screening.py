@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.arrays import Codes, Floats, Ints
 from msbnlang.compiled import kernel
-from msbnlang.learning.arrays import Codes, Floats, Ints
 from msbnlang.learning.families.additive.terms import SPREAD, masks
 from msbnlang.model.variable import Variable
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.arrays import Floats
 from msbnlang.learning.families.additive.candidates import Candidates
 from msbnlang.learning.families.additive.posterior import Link, Logistic, NoisyOr, Posterior
 from msbnlang.learning.families.additive.response import Response, parents_of

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from msbnlang.learning.arrays import Floats
+from msbnlang.arrays import Floats
 
 SPREAD = 1.5
 """Of the prior on a cause's log odds ratio."""

@@ -1,0 +1,1 @@
+"""Networks with earlier copies of their variables, as Markov chains."""

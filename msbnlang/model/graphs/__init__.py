@@ -1,0 +1,1 @@
+"""Walks over graphs, hypertrees, and what makes a sectioned network legal."""

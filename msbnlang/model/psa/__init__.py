@@ -1,0 +1,1 @@
+"""What a probabilistic safety assessment adds to gates: expressions, deviates and event trees."""

@@ -1,0 +1,1 @@
+"""What each kind of step returns. Field names are the JSON keys."""

@@ -1,0 +1,1 @@
+"""How names, states, gates and chances are spelled, matched and put into words."""

@@ -1,0 +1,1 @@
+"""Periods, series of rows, and the seasons."""

@@ -1,0 +1,1 @@
+"""The rows of a sheet that are no records."""

@@ -1,0 +1,1 @@
+"""From a column's texts to states, readings and times."""
