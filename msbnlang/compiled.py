@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
@@ -45,12 +45,34 @@ def kernel(function: F) -> F:
 def inner(function: F, inline: bool = False) -> F:
     """A kernel that only other kernels call. It is kept on disk as part of them."""
     _modules_with_kernels.add(function.__module__)
-    return cast(F, register_jitable(forceinline=inline, **_OPTIONS)(function))
+    options = {"forceinline": inline, "pipeline_class": _InnerCompiler, **_OPTIONS}
+    return cast(F, register_jitable(**options)(function))
 
 
 def inlined(function: F) -> F:
     """An inner kernel so brief that passing it its arrays would cost as much as running it."""
     return inner(function, inline=True)
+
+
+class _InnerCompiler(compiler.Compiler):  # type: ignore[misc]
+    """numba would optimise and assemble an inner kernel alone, and again within each caller.
+
+    Doing it once takes a quarter off the first run.
+    """
+
+    def define_pipelines(self) -> Any:
+        self.state.library = _Unassembled(self.state.targetctx.codegen(), "inner")
+        return super().define_pipelines()
+
+
+class _Unassembled(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        # Callers link the copy that this makes. LLVM emits no code for what is then left.
+        self._finalized = True
+        self._get_module_for_linking()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
