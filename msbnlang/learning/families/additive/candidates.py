@@ -21,6 +21,7 @@ from msbnlang.learning.families.additive.terms import (
     context_terms,
     graded,
     masks,
+    power_law,
     switch,
     unordered,
 )
@@ -104,6 +105,8 @@ class Candidates:
         if variable.context:
             yield from context_terms(parent, variable.context, states)
         elif states > 2:
+            if variable.cuts:
+                yield Term((parent,), ("power law",), power_law(variable.cuts), math.log(6))
             yield Term((parent,), ("graded",), graded(states), math.log(3))
             if not variable.cuts:
                 yield Term((parent,), ("unordered",), unordered(states), math.log(4))

@@ -54,6 +54,14 @@ def graded(states: int) -> Floats:
     return np.asarray(SPREAD * np.hstack([trend, walk - walk.mean(axis=0)]))
 
 
+def power_law(cuts: tuple[float, ...]) -> Floats:
+    """Odds that grow as a power of the reading or, if a cut is 0 or less, exponentially in it."""
+    edges = np.log(cuts) if cuts[0] > 0 else np.array(cuts)
+    gap = np.ptp(edges) / (len(edges) - 1)
+    middles = np.convolve([edges[0] - gap, *edges, edges[-1] + gap], [0.5, 0.5], "valid")
+    return np.asarray(SPREAD * np.interp(middles, middles[[0, -1]], [-1, 1])[:, None])
+
+
 @cache
 def unordered(states: int) -> Floats:
     return np.eye(states) * SPREAD / math.sqrt(2)
