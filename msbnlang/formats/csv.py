@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from msbnlang.formats import Files, Format
 from msbnlang.formats.results import Kinds
+from msbnlang.model.results.answer import Answer
 from msbnlang.model.run import Run
 from msbnlang.model.table import Table
 from msbnlang.model.text.matching import state_key
@@ -26,8 +28,12 @@ def write(name: str, run: Run) -> Files:
     result = run[name]
     if isinstance(result, Table):
         return {"csv": b"".join(_table_lines(result))}
-    lines = _result_lines(rows := result.rows())
-    return {"csv": lines if isinstance(rows, Iterator) else b"".join(lines)}
+    if isinstance(result, Answer) and result.cases is not None:
+        return {"csv": _result_lines(result.cases.column_blocks())}
+    rows = result.rows()
+    headers = dict.fromkeys(chain.from_iterable(rows))
+    columns = {key: np.array([row.get(key) for row in rows], object) for key in headers}
+    return {"csv": b"".join(_result_lines([columns]))}
 
 
 def _cell(value: Any) -> str:
@@ -43,14 +49,25 @@ def _line(values: Iterable[Any]) -> bytes:
     return (",".join(map(_cell, values)) + "\n").encode()
 
 
-def _result_lines(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
-    """Rows that come as a stream all have the keys of the first."""
-    first = rows if isinstance(rows, Sequence) else list(islice(rows := iter(rows), 1))
-    headers = list(dict.fromkeys(key for row in first for key in row))
-    yield _line(headers)
-    for row in rows if rows is first else chain(first, rows):
-        # Only a table's empty state needs a mark that tells it from a hole.
-        yield _line(None if (value := row.get(key)) == "" else value for key in headers)
+def _result_lines(blocks: Iterable[Mapping[str, NDArray[Any]]]) -> Iterator[bytes]:
+    for number, columns in enumerate(blocks):
+        if not number:
+            yield _line(columns)
+        lines = map(",".join, zip(*map(_texts, columns.values()), strict=True))
+        yield "\n".join([*lines, ""]).encode()
+
+
+def _texts(column: NDArray[Any]) -> list[str]:
+    import msgspec
+
+    values = column.tolist()
+    if {*map(type, values)} == {float} and np.isfinite(column.astype(np.float64)).all():
+        # It spells numbers ten times as fast as `repr`.
+        spelled = msgspec.json.encode(values)[1:-1] + b","
+        return spelled.replace(b".0,", b",").decode().split(",")[:-1]
+    # Labels and sentences repeat. Only a table's empty state needs a mark to tell it from a hole.
+    cell = lru_cache(None, typed=True)(lambda value: "" if value == "" else _cell(value))
+    return list(map(cell, values))
 
 
 class _Column(NamedTuple):
@@ -101,7 +118,7 @@ def _labels(header: str, labels: Sequence[str], codes: NDArray[Any]) -> _Column:
 
 
 def _numbers(header: str, values: NDArray[Any]) -> _Column:
-    return _Column(header, lambda rows: list(map(_cell, values[rows].tolist())))
+    return _Column(header, lambda rows: _texts(values[rows]))
 
 
 def _times(header: str, times: NDArray[Any]) -> _Column:

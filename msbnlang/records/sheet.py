@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +46,7 @@ class Cells:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Cells:
-        positions = {text: position for position, text in enumerate(dict.fromkeys(cells))}
+        positions = defaultdict[str, int](count().__next__)
         index = np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
         return Cells(as_texts(positions), index)
 
@@ -127,7 +129,8 @@ class RowBatch:
     @classmethod
     def of(cls, numbers: Sequence[int], rows: Sequence[Sequence[str]]) -> RowBatch:
         if rows and numbers[-1] * len(rows[0]) <= _MOST_UNREAD_CELLS:
-            return cls(np.array(numbers, np.int64), [*map(_Unread, np.array(rows, object).T)])
+            cells = np.fromiter(chain.from_iterable(rows), object).reshape(len(rows), -1)
+            return cls(np.array(numbers, np.int64), [*map(_Unread, cells.T)])
         return cls(np.array(numbers, np.int64), [Cells.of(c) for c in zip(*rows, strict=True)])
 
 

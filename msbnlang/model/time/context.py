@@ -39,6 +39,7 @@ _LEAST_STEPS = 3
 
 def seasons(times: NDArray[Any]) -> Iterator[Variable]:
     """The cycles of the calendar that these times, none of them blank, go through."""
+    times = np.unique(times)
     for cycle in _CYCLES if times.dtype.kind == "M" and len(times) else ():
         ticks = times.astype(f"datetime64[{cycle.unit}]").astype(np.int64)
         # Monthly rows fall on every weekday, and say nothing of any.

@@ -58,16 +58,18 @@ class Series:
         return round(float((lengths**2.0).sum()) / len(self.ticks))
 
     @cached_property
-    def steps(self) -> Ints:
-        """Each row's tick, in the table's own order."""
-        ticks = np.empty_like(self.ticks)
-        ticks[self.order] = self.ticks
-        return ticks
+    def _places(self) -> Indices:
+        """Where each of the table's rows stands in the order."""
+        places = np.empty_like(self.order)
+        places[self.order] = np.arange(len(places))
+        return places
 
     def before(self, lag: int, rows: Indices | slice = slice(None)) -> Indices:
         """For each of the rows, the row `lag` steps earlier (if negative, later), or MISSING."""
-        wanted = self.steps[rows] - lag
-        places = self.ticks[:-1].searchsorted(wanted)
+        wanted = self.ticks[self._places[rows]] - lag
+        places = (self._places[rows] - lag).clip(0, len(self.ticks) - 1)
+        (after_gaps,) = (self.ticks[places] != wanted).nonzero()
+        places[after_gaps] = self.ticks[:-1].searchsorted(wanted[after_gaps])
         found = self.order[places]
         found[(self.ticks[places] != wanted) | self.shared[places]] = MISSING
         return found
