@@ -30,7 +30,7 @@ def write(name: str, run: Run) -> Files:
         return {"csv": b"".join(_table_lines(result))}
     if isinstance(result, Answer) and result.cases is not None:
         return {"csv": _result_lines(result.cases.column_blocks())}
-    rows = result.rows()
+    rows = list(result.rows())
     headers = dict.fromkeys(chain.from_iterable(rows))
     columns = {key: np.array([row.get(key) for row in rows], object) for key in headers}
     return {"csv": b"".join(_result_lines([columns]))}

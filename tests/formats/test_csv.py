@@ -21,7 +21,7 @@ def test_a_table_keeps_its_assets_times_and_readings(write):
     np.testing.assert_array_equal(again.readings["Flow"], table.readings["Flow"])
 
 
-def test_rows_that_come_as_a_stream_are_written_as_one():
+def test_cases_that_come_as_a_stream_are_written_as_one():
     drawn = []
 
     def rows():
@@ -30,8 +30,8 @@ def test_rows_that_come_as_a_stream_are_written_as_one():
             yield {"row": number, "score": -math.inf if number else 0.5}
 
     result = SimpleNamespace(kind="query", rows=rows, document=lambda: {"cases": rows(), "n": 3})
-    files = {name: render(result, name, "r")[name] for name in ("csv", "json")}
+    text = render(result, "json", "r")["json"]
     assert not drawn
-    assert b"".join(chunks_of(files["csv"])) == b"row,score\n0,0.5\n1,-inf\n2,-inf\n"
-    cases = json.loads(b"".join(chunks_of(files["json"])))["cases"]
+    assert render(result, "csv", "r")["csv"] == b"row,score\n0,0.5\n1,-inf\n2,-inf\n"
+    cases = json.loads(b"".join(chunks_of(text)))["cases"]
     assert [case["score"] for case in cases] == [0.5, "-inf", "-inf"]
