@@ -12,13 +12,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from msbnlang import progress
 from msbnlang.diagnostics import Diagnostic, InputError, pass_on, recording_warnings, refuse
 
 T = TypeVar("T")
 R = TypeVar("R")
+Locally = Literal["threads", "processes", "in turn"]
+"""How pieces of work are done where there is no cluster."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,15 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 
 def parallel_map(
-    function: Callable[[T], R], items: Sequence[T], label: str, *, processes: bool = False
+    function: Callable[[T], R], items: Sequence[T], label: str, *, locally: Locally = "threads"
 ) -> list[R]:
     """`function` of each item, in order. A call made from within another takes no more workers.
 
     The function and items must pickle, and each item must carry its own seed, so that the
     results do not depend on where they were computed. Nor does an error: it is the first item's.
 
-    Local work runs in threads, which the kernels do not hold up. Ask for `processes` where the
-    work is mostly Python, and enough to repay the second or two that each takes to start.
+    Threads suit work that is mostly in kernels. Work that is mostly Python is done in turn, unless
+    there is enough to repay the second or two that each of several processes takes to start.
     """
     if _in_task.get() or len(items) < 2:
         return [function(item) for item in items]
@@ -71,7 +73,7 @@ def parallel_map(
     has_failed = False
     # Drawn lazily, so that an error stops what has not begun.
     calls = (partial(_attempt, function, item) for item in items if not has_failed)
-    for outcome in progress.track(_spread(calls, len(items), processes), label, len(items)):
+    for outcome in progress.track(_spread(calls, len(items), locally), label, len(items)):
         outcomes.append(outcome)
         has_failed |= isinstance(outcome.result, InputError)
     return [outcome.unwrap() for outcome in outcomes]
@@ -100,16 +102,18 @@ def _attempt(function: Callable[[T], R], item: T) -> _Outcome[R]:
             _in_task.reset(token)
 
 
-def _spread(calls: Iterable[Callable[[], R]], count: int, processes: bool) -> Iterator[R]:
+def _spread(calls: Iterable[Callable[[], R]], count: int, locally: Locally) -> Iterator[R]:
     chosen = _workers.get() or _Workers()
-    if chosen.jobs == 1:
-        return (call() for call in calls)
     if chosen.cluster:
         return _run(calls, -1, backend=chosen.cluster)
+    if chosen.jobs == 1 or locally == "in turn":
+        return (call() for call in calls)
     import joblib
 
     jobs = min(chosen.jobs or joblib.cpu_count(), count)
-    return _in_processes(calls, jobs) if processes else _run(calls, jobs, backend="threading")
+    if locally == "processes":
+        return _in_processes(calls, jobs)
+    return _run(calls, jobs, backend="threading")
 
 
 def _in_processes(calls: Iterable[Callable[[], R]], jobs: int) -> Iterator[R]:

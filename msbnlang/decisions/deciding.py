@@ -23,8 +23,7 @@ from msbnlang.model.psa.deviates import drawn_networks, uncertain_events
 from msbnlang.model.results.assessment import Grounds, Uncertainty
 from msbnlang.model.results.decision import Decision, Option, Plan
 from msbnlang.model.uncertainty.intervals import LEVEL, chance_above, interval
-from msbnlang.model.uncertainty.replicates import replicates_of, rests_on_records
-from msbnlang.parallel import parallel_map
+from msbnlang.model.uncertainty.replicates import map_replicates, replicates_of, rests_on_records
 from msbnlang.reliability.evidence import evidence_of, weakest
 from msbnlang.reliability.steady import bearing_on
 
@@ -109,7 +108,7 @@ def with_intervals(
     problems = [problem.put_to(each) for each in others]
     # The network itself has given any warnings.
     with recording_warnings():
-        found = np.array(parallel_map(chances, problems, "Trying the plans on resamples"))
+        found = np.array(map_replicates(chances, problems, network, "Trying plans on resamples"))
     savings = stake * (found[:, :1] - found) - [plan.cost for plan in plans]
     noise = ROUNDING * plans[0].expected_loss
     spread = [

@@ -21,7 +21,7 @@ from msbnlang.model.graphs.walks import parents_first
 from msbnlang.model.network import Network, Node
 from msbnlang.model.results.comparison import changes, shd
 from msbnlang.model.results.evaluation import Cell, Experiment
-from msbnlang.parallel import parallel_map
+from msbnlang.parallel import Locally, parallel_map
 
 _TRUTH, _NAMES, _ROWS, _PANEL = range(4)
 """Each purpose has its own stream of random numbers."""
@@ -99,10 +99,9 @@ class TrialDesign:
 def run_experiment(design: TrialDesign, points: Sequence[GridPoint], repeats: int) -> Experiment:
     jobs = list(product(points, range(repeats)))
     # A learner's advice on made-up records is nothing that the user could act on.
+    locally: Locally = "processes" if len(jobs) >= _MANY_TRIALS else "threads"
     with recording_warnings():
-        gaps = np.array(
-            parallel_map(design.trial, jobs, "Trials", processes=len(jobs) >= _MANY_TRIALS)
-        )
+        gaps = np.array(parallel_map(design.trial, jobs, "Trials", locally=locally))
     by_point = gaps.reshape(len(points), repeats, len(design.methods), -1).swapaxes(1, 2)
     cells = []
     for point, by_method in zip(points, by_point, strict=True):

@@ -25,7 +25,7 @@ from msbnlang.model.text.chances import percent
 from msbnlang.model.text.matching import plain_number
 from msbnlang.model.text.phrases import in_words
 from msbnlang.model.uncertainty.intervals import CHANCE, Interval, intervals
-from msbnlang.model.uncertainty.replicates import replicates_of, rests_on_records
+from msbnlang.model.uncertainty.replicates import map_replicates, replicates_of, rests_on_records
 from msbnlang.model.uncertainty.restatement import Restatement
 from msbnlang.model.variable import Variable
 from msbnlang.parallel import parallel_map
@@ -141,7 +141,7 @@ def _replicates(
     limits.ANSWER_CELLS.enforce(cells, "the intervals", "lower `bootstrap`")
     replicates = list(enumerate(replicates_of(network, count, seed), start=_BATCHES))
     job = partial(_replicate, network, question, fleet, seed)
-    return [found for found in parallel_map(job, replicates, "Intervals") if found]
+    return [found for found in map_replicates(job, replicates, network, "Intervals") if found]
 
 
 def _replicate(

@@ -15,9 +15,8 @@ from msbnlang.model.network import Network
 from msbnlang.model.results.answer import Evidence
 from msbnlang.model.results.assessment import Assessment, Driver, Fix, Uncertainty
 from msbnlang.model.uncertainty.intervals import CHANCE, LEVEL, Interval, interval
-from msbnlang.model.uncertainty.replicates import replicates_of
+from msbnlang.model.uncertainty.replicates import map_replicates, replicates_of
 from msbnlang.model.uncertainty.restatement import Restatement
-from msbnlang.parallel import parallel_map
 from msbnlang.reliability.importance import Effects, effects_in
 from msbnlang.reliability.steady import with_memory
 
@@ -46,7 +45,7 @@ def with_intervals(
     ]
     # The network itself has given any warnings.
     with recording_warnings():
-        found = parallel_map(partial(_effects, asked), questions, "Assessing resamples")
+        found = map_replicates(partial(_effects, asked), questions, network, "Assessing resamples")
     replicates = [effects.restated(network) for effects in found if effects]
     if not replicates:
         return replace(result, digits=2, notes=(*result.notes, "No resample could be assessed."))

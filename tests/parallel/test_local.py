@@ -38,19 +38,19 @@ def test_nested_calls_take_no_more_workers():
         assert all(len(used) == 1 for used in parallel_map(tasks.places_within, range(4), "test"))
 
 
-@pytest.mark.parametrize("in_processes", [False, True])
-def test_warnings_come_back_in_order(in_processes):
+@pytest.mark.parametrize("locally", ["threads", "processes", "in turn"])
+def test_warnings_come_back_in_order(locally):
     with workers(2), pytest.warns(InputWarning) as caught:
-        processes = parallel_map(tasks.complain, range(12), "test", processes=in_processes)
-    assert (os.getpid() in processes) != in_processes
+        processes = parallel_map(tasks.complain, range(12), "test", locally=locally)
+    assert (os.getpid() in processes) == (locally != "processes")
     said = [warning.message.diagnostic.message for warning in caught]
     assert said == [f"warning {number}" for number in range(12)]
 
 
-@pytest.mark.parametrize("in_processes", [False, True])
-def test_the_error_is_the_first_items_whichever_ends_first(in_processes):
+@pytest.mark.parametrize("locally", ["threads", "processes", "in turn"])
+def test_the_error_is_the_first_items_whichever_ends_first(locally):
     with workers(2), warnings.catch_warnings(action="error"), pytest.raises(InputError) as caught:
-        parallel_map(tasks.refuse_from_two, range(30), "test", processes=in_processes)
+        parallel_map(tasks.refuse_from_two, range(30), "test", locally=locally)
     assert str(caught.value) == "log.csv: error: item 2 is bad\n  help: mend it"
 
 
@@ -68,7 +68,7 @@ def test_an_error_stops_what_has_not_begun():
 
 def test_a_killed_process_is_reported():
     with workers(2), pytest.raises(InputError, match="worker process was killed"):
-        parallel_map(tasks.die_unless_in, [os.getpid()] * 12, "test", processes=True)
+        parallel_map(tasks.die_unless_in, [os.getpid()] * 12, "test", locally="processes")
 
 
 def test_no_jobs_is_refused():

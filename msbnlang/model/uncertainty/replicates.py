@@ -8,19 +8,26 @@ posteriors", 2019). Resampling alone never shows a failure in a table row where 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from msbnlang.model.network import Network
+from msbnlang.model.table import Table
 from msbnlang.model.uncertainty.coefficients import redrawn_gate
 from msbnlang.model.uncertainty.resampling import bootstrap_sample
 from msbnlang.parallel import parallel_map
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+_FEW_CELLS = 10_000
+"""On fewer, a learning is mostly Python, and threads take a fifth longer."""
 _MANY_CELLS, _VERY_MANY_CELLS = 100_000, 250_000
 _VERY_MANY_COLUMNS = 150
 """From about these sizes on, one learning takes a second."""
@@ -49,18 +56,31 @@ def replicates_of(network: Network, count: int | None, seed: int) -> list[Networ
     if asked != (count, seed):
         sources = list(zip_longest(range(count), ready[:count]))
         bare = replace(network, learning=None, recipe=recipe and replace(recipe, replicates=()))
-        found = parallel_map(partial(_replicate, bare, seed), sources, "Bootstrap")
+        found = map_replicates(partial(_replicate, bare, seed), sources, network, "Bootstrap")
         _latest[network] = (count, seed), found
     return found
+
+
+def map_replicates(
+    function: Callable[[T], R], items: Sequence[T], network: Network, label: str
+) -> list[R]:
+    """`parallel_map`, with an item for each replicate of this network."""
+    is_brief = network.recipe and _cells(network.recipe.data) < _FEW_CELLS
+    return parallel_map(function, items, label, locally="in turn" if is_brief else "threads")
+
+
+def _cells(data: Table) -> int:
+    return len(data) * sum(
+        _CELLS_IN_A_READING if v.measured else 1 for v in data.variables.values()
+    )
 
 
 def _affordable(network: Network) -> int:
     """By size and not by the clock, so that a slower machine draws as many."""
     data = network.recipe.data if network.recipe else None
-    variables = data.variables.values() if data else ()
-    cells = len(data or ()) * sum(_CELLS_IN_A_READING if v.measured else 1 for v in variables)
+    cells, columns = (_cells(data), len(data.variables)) if data else (0, 0)
     past = math.prod(len(v.states) for v in network.variables.values() if v.lag or v.context)
-    if cells > _VERY_MANY_CELLS or len(variables) > _VERY_MANY_COLUMNS or past > _VERY_MANY_STATES:
+    if cells > _VERY_MANY_CELLS or columns > _VERY_MANY_COLUMNS or past > _VERY_MANY_STATES:
         return 4
     return 20 if cells > _MANY_CELLS else 40
 
