@@ -3,16 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import cast
 
 from msbnlang.diagnostics import refuse
-from msbnlang.inference.junction.elimination import (
-    HOPELESS_CELLS,
-    Elimination,
-    Hopeless,
-    eliminate,
-    moral_graph,
-)
+from msbnlang.inference.junction.elimination import HOPELESS_CELLS, elimination_order
 from msbnlang.model.network import Network
 
 _WIDEST = 200
@@ -50,7 +43,7 @@ def junction_tree(network: Network) -> Cluster:
     return roots[0]
 
 
-def _triangulate(network: Network) -> tuple[list[list[str]], Elimination]:
+def _triangulate(network: Network) -> tuple[list[list[str]], dict[int, set[int]]]:
     """Variables that are in just the same families go as one, which makes a wide gate cheap."""
     families_of: dict[str, list[str]] = {name: [] for name in sorted(network.nodes)}
     for child in families_of:
@@ -65,12 +58,12 @@ def _triangulate(network: Network) -> tuple[list[list[str]], Elimination]:
         for family in shared_families:
             scopes.setdefault(family, []).append(group)
     groups = list(alike.values())
-    sizes = cast(list[int], [HOPELESS_CELLS ** (1 / _WIDEST)] * len(groups))
-    try:
-        return groups, eliminate(moral_graph(scopes.values()), sizes, list(map(len, groups)), ())
-    except Hopeless:
-        message = f"this network is too densely linked: a cluster has over {_WIDEST} variables"
-        raise refuse(message, "leave it flat, or write its subnets yourself") from None
+    sizes, weights = [HOPELESS_CELLS ** (1 / _WIDEST)] * len(groups), list(map(len, groups))
+    is_narrow = max(map(len, scopes.values())) <= _WIDEST + 1
+    if is_narrow and (order := elimination_order(list(scopes.values()), sizes, weights)):
+        return groups, order
+    message = f"this network is too densely linked: a cluster has over {_WIDEST} variables"
+    raise refuse(message, "leave it flat, or write its subnets yourself")
 
 
 def _bundle_branches(cluster: Cluster) -> None:

@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 from msbnlang.diagnostics import Diagnostic, InputError, listing
-from msbnlang.inference.junction.elimination import PLANNING_WORK
-from msbnlang.inference.junction.forest import TooWide, plan_forest
+from msbnlang.inference.junction.forest import PLANNING_WORK, TooWide, plan_forest
 from msbnlang.inference.junction.propagation import LOG_SLOWDOWN, Propagation, flattened, lay_out
 from msbnlang.inference.numbered import Numbered, NumberedFindings, ancestral, numbered
 from msbnlang.inference.pruning import PrunedQuery

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from msbnlang.inference.junction.elimination import Hopeless, best_order, moral_graph
+from msbnlang.inference.junction.elimination import elimination_order
 from msbnlang.model.network import Network
 
 
@@ -49,9 +49,7 @@ def plan_of(network: Network) -> ContractionPlan | None:
     numbers = {name: number for number, name in enumerate(network.nodes)}
     sizes = [len(variable.states) for variable in network.variables.values()]
     scopes = [tuple(numbers[m] for m in (*above, n)) for n, above in network.parents.items()]
-    try:
-        order = list(best_order(moral_graph(scopes), sizes, (), runs=1))
-    except Hopeless:
+    if not (order := elimination_order(scopes, sizes, sizes)):
         return None
     scopes += [(number,) for number in numbers.values()] + [()]
     unit, turn = len(scopes) - 1, {variable: turn for turn, variable in enumerate(order)}

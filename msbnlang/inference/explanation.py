@@ -103,8 +103,8 @@ class _Search:
         self.propagation = Propagation(self.forest, lay_out(self.forest), logs=True)
         self.propagation.load(0, flattened(tables))
         self.propagation.operations[:] = [
-            LOG_SUM if summed.intersection(self.forest.variables[message][:1]) else LOG_MAX
-            for message in range(len(scopes) + len(probes), len(self.forest.cells))
+            LOG_MAX if summed.isdisjoint(own) else LOG_SUM
+            for own in self.forest.summed[len(scopes) + len(probes) :]
         ]
         self.starts = np.cumsum([0, *(self.sizes[variable] for variable in searched)])
         """Where each searched variable's states lie among the probes."""
@@ -139,8 +139,7 @@ class _Search:
         states = dict(self.observed.states)
         for cluster in reversed(range(self.forest.clusters)):
             message, *inputs = self.forest.members[cluster]
-            if self.forest.summed[message]:
-                variable = self.forest.variables[message][0]
+            for variable in self.forest.summed[message]:
                 scores = sum(self._along(factor, variable, states) for factor in inputs)
                 states[variable] = int(np.argmax(scores))
         return states

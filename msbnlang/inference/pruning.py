@@ -15,8 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msbnlang.arrays import Floats
-from msbnlang.inference.junction.elimination import PLANNING_WORK
-from msbnlang.inference.junction.forest import JunctionForest, plan_forest
+from msbnlang.inference.junction.forest import PLANNING_WORK, JunctionForest, plan_forest
 from msbnlang.inference.junction.propagation import (
     Propagation,
     flattened,
@@ -90,8 +89,7 @@ class _Group(NamedTuple):
         """What it saves of that cost by distributing only along the paths to its probes."""
         forest, idle = self.forest, 0
         wanted = set(range(forest.tables, forest.tables + forest.probes))
-        for cluster, work in enumerate(forest.cluster_work):
-            message, *inputs = forest.members[cluster]
+        for (message, *inputs), work in zip(forest.members, forest.cluster_work, strict=True):
             if wanted.isdisjoint(inputs):
                 idle += work
             else:

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from msbnlang.inference import pruning
 from msbnlang.inference.engine import CompiledNetwork
-from msbnlang.inference.junction import batch, elimination, forest, propagation
+from msbnlang.inference.junction import batch, forest, propagation
 from msbnlang.model.handmade import vouched
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.table import MISSING, Table
@@ -73,9 +73,9 @@ def test_every_answer_matches_enumeration(network, seed):
         (propagation, "_WORK_PER_CALL", 64),
         (pruning, "PLANNING_WORK", 0.01),
         (forest, "_WORTH_PAIRING", 1),
-        (elimination, "_MOST_PEELED_NEIGHBOURS", -1),
+        (forest, "_TRY_WORK", 0),
     ],
-    ids=["in logs", "in many calls", "in groups", "in pairs", "by weights alone"],
+    ids=["in logs", "in many calls", "in groups", "in pairs", "by other weights"],
 )
 @given(network=networks, seed=seeds)
 def test_the_paths_of_large_networks_match_enumeration(module, constant, value, network, seed):

@@ -35,13 +35,7 @@ LOG_SLOWDOWN = 16
 def lay_out(forest: JunctionForest) -> ForestArrays:
     """Refuses a forest that is too wide, before anything of its size is allocated."""
     forest.require_room()
-    variables, members = forest.variables, forest.members
-    arrays = (variables.starts, variables.items, forest.summed, members.starts, members.items)
-    return ForestArrays(
-        np.array(forest.sizes, np.int64),
-        np.array([0, *accumulate(forest.cells)], np.int64),
-        *(np.frombuffer(numbers, np.int64) for numbers in arrays),
-    )
+    return forest.arrays
 
 
 def flattened(tables: Sequence[Floats]) -> Floats:
@@ -55,7 +49,7 @@ class Propagation:
         self.forest, self.layout, self.lanes, self.logs = forest, layout, lanes, logs
         self.values = np.empty((layout.offsets[-1], lanes))
         self.derivatives = np.empty_like(self.values)
-        self.wanted = np.zeros(len(forest.cells), np.bool_)
+        self.wanted = np.zeros(len(layout.summed), np.bool_)
         """Set this for tables and probes before collecting."""
         self.operations = np.full(forest.clusters, LOG_SUM if logs else SUM, np.int64)
         self.least_total = -math.inf if logs else _SAFE_TOTAL

@@ -10,9 +10,9 @@ import numpy as np
 
 from msbnlang.arrays import Codes, Floats, Ints
 from msbnlang.compiled import kernel
+from msbnlang.hashing import new_stream, random_bits, uniform
 from msbnlang.learning import tuning
 from msbnlang.learning.kernels.bitsets import WORD
-from msbnlang.learning.kernels.hashing import new_stream, random_bits, uniform
 from msbnlang.learning.parameters.holes import (
     HOLES,
     ROWS,

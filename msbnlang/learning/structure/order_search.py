@@ -15,8 +15,8 @@ import numpy as np
 
 from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.compiled import inner, kernel
+from msbnlang.hashing import new_stream, uniform
 from msbnlang.learning import tuning
-from msbnlang.learning.kernels.hashing import new_stream, uniform
 from msbnlang.learning.problem.layout import NO_PARENT, Graph, starts
 from msbnlang.learning.structure.candidates import pairs_worth_joining, random_places
 from msbnlang.learning.structure.hill_climbing import Climb, best_of, hill_climb

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msbnlang.arrays import Floats, Ints
 from msbnlang.compiled import inner
+from msbnlang.hashing import scramble
 from msbnlang.learning.kernels.gamma import log_gamma
-from msbnlang.learning.kernels.hashing import scramble
 from msbnlang.learning.problem.layout import NO_PARENT
 from msbnlang.learning.problem.search_space import Rules
 from msbnlang.learning.structure.counting import Counter, PackedRows, count_family, new_counter

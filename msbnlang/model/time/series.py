@@ -70,7 +70,7 @@ class Series:
         places = (self._places[rows] - lag).clip(0, len(self.ticks) - 1)
         (after_gaps,) = (self.ticks[places] != wanted).nonzero()
         places[after_gaps] = self.ticks[:-1].searchsorted(wanted[after_gaps])
-        found = self.order[places]
+        found: Indices = self.order[places]
         found[(self.ticks[places] != wanted) | self.shared[places]] = MISSING
         return found
 
