@@ -12,7 +12,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from msbnlang.inference.junction.elimination import elimination_order
+from msbnlang.inference.junction.forest import plan_forest
+from msbnlang.inference.numbered import SubnetTree
 from msbnlang.model.network import Network
 
 
@@ -49,8 +50,10 @@ def plan_of(network: Network) -> ContractionPlan | None:
     numbers = {name: number for number, name in enumerate(network.nodes)}
     sizes = [len(variable.states) for variable in network.variables.values()]
     scopes = [tuple(numbers[m] for m in (*above, n)) for n, above in network.parents.items()]
-    if not (order := elimination_order(scopes, sizes, sizes)):
+    forest = plan_forest(sizes, scopes, [], SubnetTree.flat(len(sizes)), stepwise=True)
+    if forest.work == math.inf:
         return None
+    order = [variable for summed in forest.summed for variable in summed]
     scopes += [(number,) for number in numbers.values()] + [()]
     unit, turn = len(scopes) - 1, {variable: turn for turn, variable in enumerate(order)}
 

@@ -32,7 +32,7 @@ from msbnlang.model.validity import row_faults
 
 __all__ = ["CompiledNetwork", "ImpossibleEvidence", "TooWide", "intervene", "work_of"]
 
-_EXPECTED_RUNS = 128
+_EXPECTED_RUNS = 16
 _forests: WeakKeyDictionary[Numbered, JunctionForest] = WeakKeyDictionary()
 
 

@@ -68,6 +68,8 @@ class Observed:
         )
 
     def free(self, scope: Scope) -> Scope:
+        if self.states.keys().isdisjoint(scope):
+            return scope
         return tuple(filterfalse(self.states.__contains__, scope))
 
     def index(self, scope: Scope) -> tuple[int | slice, ...]:

@@ -53,6 +53,8 @@ class Orientations:
 
     def with_ranges(self, result: Assessment) -> Assessment:
         """Directions are raised only if they could change which cause comes first."""
+        if not self._seen:
+            return result
         drivers = tuple(map(self._with_range, result.drivers))
         result = replace(result, drivers=drivers, fixes=tuple(map(self._fix_range, result.fixes)))
         newcomers = self._newcomers(result)

@@ -89,9 +89,9 @@ class Effects:
 
     def fixes(self) -> list[Fix]:
         best = (
-            self.fix(name, self.network.variables[name].states[np.nanargmin(after)])
+            self.fix(name, self.network.variables[name].states[np.fmin(after, np.inf).argmin()])
             for name, after in self.after.items()
-            if _can_be_fixed(self.network, name) and not np.isnan(after).all()
+            if _can_be_fixed(self.network, name)
         )
         useful = [fix for fix in best if fix and fix.reduction > _NOISE]
         return sorted(useful, key=lambda fix: (-fix.reduction, fix.variable))

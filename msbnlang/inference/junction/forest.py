@@ -30,7 +30,7 @@ from msbnlang.inference.numbered import Scope, SubnetTree
 
 PLANNING_WORK = 4_000
 """Planning for one variable takes about as long as working through this many cells."""
-_TRY_WORK = 8_000
+_TRY_WORK = 2_000
 """What a variable must cost to be worth another order of elimination."""
 _WORTH_PAIRING = 2**12
 

@@ -34,10 +34,11 @@ def ancestors(parents: Mapping[T, Sequence[T]], names: Iterable[T]) -> set[T]:
     """`names` and everything above them."""
     found = set(names)
     frontier = list(found)
-    while frontier:
-        fresh = [parent for parent in parents[frontier.pop()] if parent not in found]
-        found.update(fresh)
-        frontier += fresh
+    for name in frontier:
+        for parent in parents[name]:
+            if parent not in found:
+                found.add(parent)
+                frontier.append(parent)
     return found
 
 

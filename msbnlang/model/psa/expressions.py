@@ -84,10 +84,14 @@ def _lognormal_mean(first: Any, second: Any, level: Any = None) -> Any:
 
 def _normal_draw(random: Any, mean: Any, deviation: Any, *, size: int) -> Any:
     """In antithetic pairs, which take half the time and estimate a mean more closely."""
-    if np.any(deviation < 0):
+    if (deviation < 0).any():
         raise ValueError("a deviation is negative")
-    half = random.standard_normal((size + 1) // 2)
-    return mean + deviation * np.concatenate([half, -half])[:size]
+    drawn = np.empty(size)
+    half = random.standard_normal(out=drawn[size // 2 :])
+    np.negative(half[: size // 2], out=drawn[: size // 2])
+    drawn *= deviation
+    drawn += mean
+    return drawn
 
 
 def _normal_quantile(level: Any) -> Any:
