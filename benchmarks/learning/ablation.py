@@ -116,7 +116,6 @@ MOVES: dict[str, tuple[str, Any]] = {
     "STRENGTH_PRECISION": ("tables", 0),
     "THIN_ROW": ("graded", 0),
     "FAMILY_CANDIDATES": ("wide", 1000),
-    "MOST_FAMILY_LOSSES": ("wide", 1000),
     "LEAST_LOG_FACTOR": ("experts", -30),
     "MOST_LOG_FACTOR": ("experts", 30),
     "PRIOR_ARCS": ("experts", 0.1),

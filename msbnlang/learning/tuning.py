@@ -80,8 +80,6 @@ BALANCING_STEPS = 4
 
 # Compact families
 
-MOST_FAMILY_LOSSES = 1
-"""Offering one to every variable takes up to three times as long, and is no better."""
 FAMILY_CANDIDATES = 12
 """For a variable that is no failure. It changes no answer, and bounds the cost of a search."""
 THIN_ROW = 5

@@ -33,7 +33,7 @@ class Opinion:
     @cached_property
     def listed(self) -> Flags:
         """The pairs that the expert joins, in either direction."""
-        return self._weights(dict.fromkeys(self._both_ways(), 1.0)) > 0
+        return (arcs := self.domain.matrix(self.expert.arcs)) | arcs.T
 
     @cached_property
     def scope(self) -> Flags:
@@ -65,11 +65,8 @@ class Opinion:
 
         The reverse of one of their arcs turns an addition into a reversal, which changes nothing.
         """
-        denies = self._weights(dict.fromkeys(self.expert.denied, 1.0)) > 0
+        denies = self.domain.matrix(self.expert.denied)
         return np.where(denies, self.denied, self.silent) - self.arcs
-
-    def _both_ways(self) -> list[Arc]:
-        return [*self.expert.arcs, *((child, parent) for parent, child in self.expert.arcs)]
 
     def _weights(self, arcs: Mapping[Arc, float]) -> Floats:
         index = self.domain.index

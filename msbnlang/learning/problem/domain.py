@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from msbnlang.learning.problem.rows import Rows, distinct_rows
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node
 from msbnlang.model.table import Table, aligned
-from msbnlang.model.variable import Variable
+from msbnlang.model.variable import Arc, Variable
 
 _MOST_GATE_CELLS = 2**14
 
@@ -86,6 +86,14 @@ class Domain:
     @cached_property
     def tables(self) -> Mapping[int, Floats]:
         return {at: node.table for at, node in enumerate(self.nodes) if node.table is not None}
+
+    def matrix(self, arcs: Iterable[Arc]) -> Flags:
+        """Indexed [child, parent]. Arcs of variables that are not being learned are left out."""
+        index, matrix = self.index, np.zeros((len(self.names), len(self.names)), np.bool_)
+        for parent, child in arcs:
+            if parent in index and child in index:
+                matrix[index[child], index[parent]] = True
+        return matrix
 
     def rows(self, table: Table) -> Rows:
         if not len(table) or (table.weights is not None and not table.weights.any()):

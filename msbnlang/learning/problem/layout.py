@@ -38,16 +38,21 @@ def arc_matrix(graph: Graph) -> Flags:
     return arcs[:, :NO_PARENT]
 
 
+def descendants(arcs: Flags, variable: int) -> Flags:
+    """It and all that its arcs lead to."""
+    found = newest = np.arange(len(arcs)) == variable
+    while (newest := arcs[:, newest].any(axis=1) & ~found).any():
+        found = found | newest
+    return np.asarray(found)
+
+
 def descendant_matrix(graph: Graph) -> Flags:
-    """[variable, other]: whether a path leads from the variable to the other, or they are one."""
-    parents = parent_lists(graph)
-    above = [1 << variable for variable in range(len(graph))]
+    """[variable, other]: `descendants`, for each variable."""
+    parents, above = parent_lists(graph), np.eye(len(graph), dtype=np.bool_)
     for child in parents_first(dict(enumerate(parents))):
         for parent in parents[child]:
             above[child] |= above[parent]
-    width = len(graph) // 8 + 1
-    packed = np.frombuffer(b"".join(bits.to_bytes(width, "little") for bits in above), np.uint8)
-    return np.unpackbits(packed.reshape(-1, width), 1, len(graph), "little").T.astype(np.bool_)
+    return above.T
 
 
 class FamilyIndex(NamedTuple):

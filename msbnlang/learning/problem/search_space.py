@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +21,6 @@ from msbnlang.learning.problem.settings import Settings
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.graphs.walks import find_cycle
-from msbnlang.model.variable import Arc
 
 _MOST_PARENTS, _MOST_CARRIED_PARENTS = 16, 2
 _CELLS_PER_ROW, _LEAST_CELLS, _MOST_CELLS = 16, 2**12, 2**20
@@ -70,9 +69,8 @@ def _possible_arcs(problem: Problem, domain: Domain, carried: Flags) -> Flags:
             parents = domain.index.keys() & problem.candidates[child]
             screened[domain.index[child], [domain.index[name] for name in parents]] = True
         possible &= screened
-    for first, second in problem.unrelated:
-        pair = [domain.index[first], domain.index[second]]
-        possible[pair, pair[::-1]] = False
+    unrelated = domain.matrix(problem.unrelated)
+    possible &= ~(unrelated | unrelated.T)
     return np.asarray(possible)
 
 
@@ -88,18 +86,9 @@ class SearchSpace:
     carried: Flags
     """What a history knows of an asset beforehand. Its rows repeat, so it gets few parents."""
 
-    def matrix(self, arcs: Iterable[Arc]) -> Flags:
-        """Arcs of variables that are not being learned are left out."""
-        index = self.domain.index
-        matrix = np.zeros((len(index), len(index)), np.bool_)
-        for parent, child in arcs:
-            if parent in index and child in index:
-                matrix[index[child], index[parent]] = True
-        return matrix
-
     @cached_property
     def forbidden(self) -> Flags:
-        forbidden = self.matrix(self.constraints.forbidden)
+        forbidden = self.domain.matrix(self.constraints.forbidden)
         for tiers in self.constraints.tiers:
             ranks = {name: rank for rank, tier in enumerate(tiers) for name in tier}
             rank = np.array([ranks.get(name, math.nan) for name in self.domain.names])
@@ -109,7 +98,7 @@ class SearchSpace:
     @cached_property
     def required(self) -> Flags:
         gates = arc_matrix(graph_of(self.domain.parents)) & self.domain.gated[:, None]
-        return self.matrix(self.constraints.required) | gates
+        return self.domain.matrix(self.constraints.required) | gates
 
     @cached_property
     def allowed(self) -> Flags:

@@ -82,12 +82,12 @@ class _ArcAccounts:
 
     def arcs(self) -> list[ArcAccount]:
         network = self._domain.network
-        gate_arcs = self._space.matrix(arc for arc in network.arcs if arc[1] in self._domain.gates)
+        gate_arcs = self._domain.matrix(arc for arc in network.arcs if arc[1] in self._domain.gates)
         real = ~self._domain.helpers
         learned = (self._learned | gate_arcs) & real & real[:, None]
-        listed = learned | self._space.matrix(network.arcs) | self._wanted_in_vain()
+        listed = learned | self._domain.matrix(network.arcs) | self._wanted_in_vain()
         for opinion in self._task.opinions:
-            listed |= opinion.listed & self._space.matrix(opinion.expert.arcs)
+            listed |= opinion.listed & self._domain.matrix(opinion.expert.arcs)
         accounts = [
             self._account(parent, child, bool(learned[child, parent]))
             for parent, child in np.argwhere(listed.T).tolist()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +14,8 @@ from msbnlang.learning.families import FittedFamily, Regression, best_estimate
 from msbnlang.learning.problem.layout import (
     NO_PARENT,
     Graph,
-    descendant_matrix,
+    arc_matrix,
+    descendants,
     graph_of,
     parent_lists,
 )
@@ -51,50 +53,52 @@ def with_families(structure: Structure, random: Random) -> Structure:
 
 
 def _revised(structure: Structure, children: list[int]) -> Structure:
+    failure = structure.statistics.task.data.failure
+    for child in filter(failure.__contains__, children):
+        structure = _by_reversal(structure, child) or _in_turn(structure, [child])
+    return _in_turn(structure, [child for child in children if child not in failure])
+
+
+def _in_turn(structure: Structure, children: list[int]) -> Structure:
     """Once a table has beaten its rival, those of fewer parents are taken to beat theirs.
 
-    But cuts and context call for a compact family however few the parents.
+    Trying all takes up to three times as long, and is no better. But cuts and context
+    call for a compact family however few the parents.
     """
-    data = structure.statistics.task.data
-    is_plain = not any(variable.cuts or variable.context for variable in data.domain.variables)
-    estimates, climb, losses = dict(structure.estimates), None, 0
+    if not children:
+        return structure
+    domain, climb = structure.statistics.task.data.domain, _scored(structure, structure.graph)
+    is_plain = not any(variable.cuts or variable.context for variable in domain.variables)
+    estimates, chosen, arcs = dict(structure.estimates), {}, arc_matrix(structure.graph)
     for child in children:
-        if is_plain and losses == tuning.MOST_FAMILY_LOSSES:
-            break
-        if climb is None:
-            scorer = structure.statistics.scorer("bd", structure.all_votes)
-            climb, below = evaluate(scorer, structure.graph), descendant_matrix(structure.graph)
-        adopted, estimate = _by_reversal(structure, climb, child, below[child])
-        if not estimate:
-            regression = _regression(structure, climb, child, ~below[child])
-            estimate = best_estimate(regression)
-            if estimate and regression.total_score(estimate) > regression.score_to_beat:
-                adopted = _adopted(structure, structure.graph, child, estimate)
-        if estimate:
+        regression = _regression(structure, climb, child, ~descendants(arcs, child))
+        if estimate := best_estimate(regression):
             estimates[child] = estimate
-            losses += not adopted and child not in data.failure
-        if adopted:
-            structure, climb = adopted, None
-    return replace(structure, estimates=estimates)
+            if regression.total_score(estimate) > regression.score_to_beat:
+                chosen[child] = estimate
+                arcs[child] = [name in estimate.node.parents for name in domain.names]
+            elif is_plain:
+                break
+    return _adopted(replace(structure, estimates=estimates), structure.graph, chosen)
 
 
-def _by_reversal(
-    structure: Structure, climb: Climb, child: int, below: Flags
-) -> tuple[Structure, FittedFamily] | tuple[None, None]:
+def _scored(structure: Structure, graph: Graph) -> Climb:
+    return evaluate(structure.statistics.scorer("bd", structure.all_votes), graph)
+
+
+def _by_reversal(structure: Structure, child: int) -> Structure | None:
     """A table makes children of the failure's causes that it cannot afford as parents.
 
     So the failure may take a child as a parent, at the price of what that one gains from the
     failure alone. The move is kept if the whole network then scores better.
     """
-    task, votes = structure.statistics.task, structure.all_votes
-    if child not in task.data.failure or child in task.data.compact:
-        return None, None
+    task, arcs = structure.statistics.task, arc_matrix(structure.graph)
+    below, is_given = descendants(arcs, child), task.data.domain.given
     is_free = ~task.rules.frozen & ~(task.rules.required & below).any(axis=1)
-    effects = (climb.graph == child).any(axis=1) & task.allowed[child] & is_free
-    if not effects.any():
-        return None, None
-
-    is_given = task.data.domain.given
+    effects = arcs[:, child] & task.allowed[child] & is_free
+    if child in task.data.compact or not effects.any():
+        return None
+    climb = _scored(structure, structure.graph)
 
     def without_parents(variables: Flags) -> Graph:
         """The context and the past stay."""
@@ -103,7 +107,7 @@ def _by_reversal(
             parents[at] = [p for p in parents[at] if is_given[p] or task.rules.required[at, p]]
         return graph_of(parents, climb.graph.shape[1])
 
-    alone = evaluate(structure.statistics.scorer("bd", votes), without_parents(effects))
+    alone = _scored(structure, without_parents(effects))
     plain = _regression(structure, climb, child, ~below | effects)
     start = (*plain.parents, *effects.nonzero()[0].tolist())
     # A lone neighbour is taken for the cause, unless the context clearly says that it is not.
@@ -117,13 +121,12 @@ def _by_reversal(
         votes=plain.votes - prices,
     )
     if not (estimate := best_estimate(priced)):
-        return None, None
+        return None
     taken = effects & [name in estimate.node.parents for name in task.data.domain.names]
-    adopted = _adopted(structure, without_parents(taken), child, estimate)
-    rest = hill_climb(adopted.statistics.scorer("bd", votes), adopted.graph)
-    if rest.score + plain.total_score(estimate) + slack * taken.any() > climb.score:
-        return replace(adopted, graph=rest.graph), estimate
-    return None, None
+    adopted = _adopted(structure, without_parents(taken), {child: estimate})
+    rest = hill_climb(adopted.statistics.scorer("bd", structure.all_votes), adopted.graph)
+    is_better = rest.score + plain.total_score(estimate) + slack * taken.any() > climb.score
+    return replace(adopted, graph=rest.graph) if is_better else None
 
 
 def _regression(structure: Structure, climb: Climb, child: int, may_be: Flags) -> Regression:
@@ -156,10 +159,17 @@ def _regression(structure: Structure, climb: Climb, child: int, may_be: Flags) -
     )
 
 
-def _adopted(structure: Structure, graph: Graph, child: int, estimate: FittedFamily) -> Structure:
-    task, node = structure.statistics.task, estimate.node
-    parents = parent_lists(graph)
-    parents[child] = [task.data.domain.index[name] for name in node.parents]
-    task = replace(task, data=replace(task.data, compact={**task.data.compact, child: node}))
-    graph = graph_of(parents, task.least_graph.shape[1])
-    return replace(structure, graph=graph, statistics=replace(structure.statistics, task=task))
+def _adopted(structure: Structure, graph: Graph, chosen: Mapping[int, FittedFamily]) -> Structure:
+    if not chosen:
+        return structure
+    task, parents = structure.statistics.task, parent_lists(graph)
+    nodes = {child: estimate.node for child, estimate in chosen.items()}
+    for child, node in nodes.items():
+        parents[child] = [task.data.domain.index[name] for name in node.parents]
+    task = replace(task, data=replace(task.data, compact={**task.data.compact, **nodes}))
+    return replace(
+        structure,
+        graph=graph_of(parents, task.least_graph.shape[1]),
+        statistics=replace(structure.statistics, task=task),
+        estimates={**structure.estimates, **chosen},
+    )

@@ -33,7 +33,9 @@ class Task:
             return rules
         nodes, frozen = self.data.compact.values(), rules.frozen.copy()
         frozen[list(self.data.compact)] = True
-        held = self.space.matrix((p, node.variable.name) for node in nodes for p in node.parents)
+        held = self.data.domain.matrix(
+            (p, node.variable.name) for node in nodes for p in node.parents
+        )
         return rules._replace(required=rules.required | held, frozen=frozen)
 
     @cached_property
@@ -60,7 +62,7 @@ class Task:
     def starting_arcs(self) -> Flags:
         """The written arcs. A hidden variable that nobody placed starts as a cause of all."""
         latent = self.data.latent
-        arcs = self.space.matrix(self.data.domain.network.arcs) | self.space.required
+        arcs = self.data.domain.matrix(self.data.domain.network.arcs) | self.space.required
         unplaced = latent & ~arcs.any(axis=0)
         for opinion in self.opinions if unplaced.any() else ():
             arcs |= (opinion.arcs > 0) & (unplaced | unplaced[:, None])
