@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,21 +13,33 @@ from benchmarks.causes.logs import KINDS, Log
 from msbnlang.diagnostics import recording_warnings
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.network import Network
+from msbnlang.model.table import Table
 
 FAILURE = {"Trip": "yes"}
 
 
-def learned(log: Log) -> Network:
-    """As the spec that `msbnc init` writes would, with the failure in the last tier."""
+def table_of(log: Log) -> Table:
+    """With fresh failures and holes at each call."""
     frame = log.frame()
     kinds = {
         name: "measured" if frame[name].dtype.kind == "f" else ["no", "yes"]
         for name in frame.columns.difference(["Date", "Unit"])
     }
-    tiers = ((tuple(kinds.keys() - FAILURE.keys()), tuple(FAILURE)),) if log.tiers else ()
     with recording_warnings():
-        table = msbnlang.data(frame, kinds, time="Date", group="Unit" if log.units > 1 else None)
-        return msbnlang.learn(table, failure=FAILURE, constraints=Constraints(tiers=tiers))
+        return msbnlang.data(frame, kinds, time="Date", group="Unit" if log.units > 1 else None)
+
+
+def learner_of(log: Log) -> Callable[[], Network]:
+    """As the spec that `msbnc init` writes would, with the failure in the last tier."""
+    table = table_of(log)
+    others = tuple(name for name in table.variables if name not in FAILURE)
+    constraints = Constraints(tiers=((others, tuple(FAILURE)),) if log.tiers else ())
+    return partial(msbnlang.learn, table, failure=FAILURE, constraints=constraints)
+
+
+def learned(log: Log) -> Network:
+    with recording_warnings():
+        return learner_of(log)()
 
 
 def logs(kind: str, runs: int, seed: int) -> Iterator[Log]:

@@ -2,6 +2,7 @@
 
 Prints the change in wrong arcs, in KL and in CPU time on the samples where the number matters,
 with the standard error of the first two. Only `hubs` has a network that the benchmark marks †.
+`timed.py` says what the two measure on records with a time.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ import argparse
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -22,9 +24,11 @@ import numpy as np
 import msbnlang
 from benchmarks.experts import PANELS, fixed_network, random_network
 from benchmarks.harness import print_table
+from benchmarks.learning import timed
 from benchmarks.learning.cases import log_likelihood
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.learning import tuning
+from msbnlang.learning.families.additive import terms
 from msbnlang.model.beliefs import Expert
 from msbnlang.model.network import Network, Node
 from msbnlang.model.results.comparison import changes, shd
@@ -39,7 +43,7 @@ class Case(NamedTuple):
     rows: int
     missing: float = 0.0
     job: str = "learn"
-    """Or `start` (from some true arcs), `fit`, `hidden` (one column blank), or a panel's name."""
+    """Or `start` (from some true arcs), `fit`, `hidden` (one column blank), `timed` or a panel."""
 
 
 SUITES = {
@@ -74,6 +78,9 @@ SUITES = {
         for network in ("plant", "insurance")
         for panel in ("good", "noisy", "partial", "mixed", "echoing", "colluding", "handful")
     ],
+    **{
+        name: [Case(kind, 0, job="timed") for kind in kinds] for name, kinds in timed.SUITES.items()
+    },
 }
 
 MOVES: dict[str, tuple[str, Any]] = {
@@ -125,6 +132,52 @@ MOVES: dict[str, tuple[str, Any]] = {
     "COPIES": ("experts", (2, 3)),
     "ECHOES": ("experts", (2, 3)),
     "DOUBT_OF_UNSECONDED": ("experts", 0),
+    "LONE_NEIGHBOUR": ("symptoms", 0),
+    "MOST_AGE_CUTS": ("lives", 4),
+    "CURVE_TOLERANCE": ("lives", 0.04),
+    "WIDEST_STATE": ("pipes", 1),
+    "GRADED_CUTS": ("cuts", 1),
+    "NEAR_LAGS": ("series", 1),
+    "LOG_ODDS_VARIANCE": ("cuts", 0.5),
+    "MOST_SCREENED_CELLS": ("series", 8),
+    "SYMPTOM_FAILURES": ("rare", 1),
+    "SYMPTOM_SPAN": ("symptoms", 100),
+    "SYMPTOM_OVERLAP": ("symptoms", 0),
+    "FEWEST_QUANTILES": ("cuts", 12),
+    "MOST_QUANTILES": ("pipes", 48),
+    "FEWEST_ROWS_CUT_OFF": ("rare", 1),
+    "LEAST_SHARE_CUT_OFF": ("cuts", 0.05),
+    "INDEPENDENT_CUTS": ("rare", 1),
+    "MOST_ROUNDNESS": ("cuts", 1),
+    "CUT_ODDS": ("rare", 5),
+    "MOST_CUTS_FOR_FAILURE": ("cuts", 1),
+    "MOST_CUTS_FOR_NEIGHBOURS": ("sensors", 12),
+    "MOST_NEIGHBOURS": ("sensors", 0),
+    "CLEAR_MEMORY": ("sensors", NEVER),
+    "SAME_AGE_CORRELATION": ("pipes", -1),
+    "CONTEXT_GAIN": ("sensors", NEVER),
+    "LAG_MARGIN": ("series", -3),
+    "LEAST_LAG_GAIN": ("series", -3),
+    "DEGREES_OF_FREEDOM": ("rare", 300),
+    "LEAST_SAMPLE": ("pipes", NEVER),
+    "CROWDED_PARENTS": ("sensors", 99),
+    "LASTING_LOG_ODDS": ("spells", NEVER),
+    "CLEAR_LEAD": ("spells", 0),
+    "TERM_MARGIN": ("rare", 0),
+    "NOISY_OR_COST": ("rare", 0),
+    "MOST_ASSETS": ("context", 20),
+    "ROWS_PER_ASSET": ("context", 50),
+    "BETWEEN_SPREAD": ("context", 0.01),
+    "SMOOTH_MEANS": ("spells", -1),
+    "LEAST_WITHIN": ("context", 0),
+    "SPREAD": ("rare", 0.5),
+    "CONTEXT_SPREAD": ("context", 0.2),
+    "WAVES": ("context", ((5, 2.0),)),
+    "CONTEXT_COST": ("context", 6),
+    "NO_LAG_CHANCE": ("spells", 0.125),
+    "PAIR_COST": ("rare", 0),
+    "MOST_PAIRED": ("pairs", 8),
+    "MOST_CARRIED_PARENTS": ("pipes", 16),
 }
 
 _fixed_network = cache(fixed_network)
@@ -174,6 +227,8 @@ def trial(case: Case, seed: int) -> tuple[Callable[[], Network], Network, Table]
 
 
 def measure(case: Case, seed: int) -> tuple[float, float, float]:
+    if case.job == "timed":
+        return timed.measure(case.network, seed)
     call, truth, held_out = trial(case, seed)
     started = time.thread_time()
     found = call()
@@ -182,21 +237,36 @@ def measure(case: Case, seed: int) -> tuple[float, float, float]:
     return wrong, _fit_to(truth, held_out) - _fit_to(found, held_out), seconds
 
 
+_remembered = cache(measure)
+
+
 def _fit_to(network: Network, records: Table) -> float:
     if records.codes.min() > MISSING and all(n.table is not None for n in network.nodes.values()):
         return log_likelihood(network, records)
     return float(CompiledNetwork(network).log_likelihoods(records.codes).mean())
 
 
+@contextmanager
+def _moved(name: str, value: Any) -> Iterator[None]:
+    def forget() -> None:
+        for basis in (terms.graded, terms.unordered, terms.context_terms):
+            basis.cache_clear()
+
+    with mock.patch.object(tuning, name, value):
+        forget()
+        yield
+    forget()
+
+
 def measure_move(name: str, seeds: range) -> np.ndarray:
-    """(usual or moved, cases, seeds, measures). The two take turns, so that times compare."""
+    """(usual or moved, cases, seeds, measures)"""
     suite, value = MOVES[name]
     for case in SUITES[suite]:
         measure(case, seeds[0])  # Loads the kernels.
     results = []
     for case, seed in product(SUITES[suite], seeds):
-        usual = measure(case, seed)
-        with mock.patch.object(tuning, name, value):
+        usual = (_remembered if case.job == "timed" else measure)(case, seed)
+        with _moved(name, value):
             results.append((usual, measure(case, seed)))
     return np.moveaxis(np.reshape(results, (-1, len(seeds), 2, 3)), 2, 0)
 

@@ -1,7 +1,8 @@
-"""The numbers of the search, the tables and the experts that were chosen by experiment.
+"""The learner's numbers that were chosen by experiment.
 
 `python -m benchmarks.learning.ablation` moves each in turn. The figures here are what it shows,
-roughly; KL is from the true network.
+roughly; KL is from the true network. `tests/learning/test_tuning.py` has the cases of those that
+matter only on records of one kind.
 """
 
 # The BD score
@@ -85,7 +86,7 @@ FAMILY_CANDIDATES = 12
 THIN_ROW = 5
 """Records under which a table leans on a family. With no leaning, KL is 10% higher."""
 LONE_NEIGHBOUR = 4.0
-"""The log prior odds that the failure's only neighbour is its cause: see `benchmarks.causes`."""
+"""The log prior odds that the failure's only neighbour is its cause. At 0, a season can hide it."""
 
 # Experts
 
@@ -105,3 +106,97 @@ ECHOES = (0.2, 0.5)
 """The excess agreement over which two experts go from two votes to one. Without, 15% more."""
 COPIES = (0.6, 0.9)
 """Likewise, their overlap. No gain on average, but writing an expert twice changes nothing."""
+
+# The rest concern measurements, time and fleets. "Errors" are causes not shown and others shown.
+
+# Cuts
+
+LOG_ODDS_VARIANCE = 8.0
+"""Of the prior on a range's log odds. At 0.5, learning takes half as long again."""
+CUT_ODDS = 0.25
+"""Before the records, of one more cut anywhere. At 5, most columns of noise get a cut."""
+FEWEST_QUANTILES, MOST_QUANTILES = 48, 192
+"""Where a cut may fall: the root of the rows, within these. The search costs their square."""
+FEWEST_ROWS_CUT_OFF, LEAST_SHARE_CUT_OFF = 3, 5e-4
+"""So that no state is one outlier. At a share of 5%, the log loss is 2% higher."""
+INDEPENDENT_CUTS = 20
+"""As how many tries all those places count. At 1, an error in 8 more runs of 100."""
+MOST_ROUNDNESS = 8.0
+"""How many times as likely a round number may be. It costs nothing, and people can use the cuts."""
+MOST_CUTS_FOR_FAILURE = 8
+"""With one, the log loss is 3% higher."""
+MOST_NEIGHBOURS, MOST_CUTS_FOR_NEIGHBOURS = 3, 4
+"""With no neighbours, no link among sensors is found. More cuts find no more."""
+CLEAR_MEMORY = 3.0
+"""The log Bayes factor from which a spell counts once. Without, slow noise is always cut."""
+GRADED_CUTS, WIDEST_STATE = 4, 0.12
+"""From so many cuts on, no state holds more of the rows. Without, a graded risk's KL is 70% higher.
+
+Doing so from one cut on gains nothing, and would split a plain threshold into nine states.
+"""
+MOST_AGE_CUTS, CURVE_TOLERANCE = 14, 0.008
+"""With 4, or at 0.04, a curve of lives is a fifth further from the truth."""
+
+# Lags
+
+NEAR_LAGS = 3
+"""Those that are equally likely. At 1, no difference."""
+LAG_MARGIN = 1.5
+"""By which a kind of link must beat the log of the number tried. At -3, 16% more wrong links."""
+LEAST_LAG_GAIN = 1.0
+"""The log Bayes factor that any candidate needs. At -3, a quarter more wrong links."""
+MOST_SCREENED_CELLS = 128
+"""It changes no answer on average, and bounds the cost of the screen."""
+NO_LAG_CHANCE = 0.6
+"""That a cause acts at once. As likely as any lag, an error in 5 more runs of 100."""
+LASTING_LOG_ODDS = 1.0
+"""Of the failure's previous state, from which an outage is one event. Without, 0.4% more loss."""
+
+# Symptoms
+
+SYMPTOM_OVERLAP = 0.25
+"""The most working rows that read as the failed ones do. At 0, zero power is always blamed."""
+SYMPTOM_SPAN, SYMPTOM_FAILURES = 0.1, 5
+"""The failed rows' share of the range, and their number. Without, a danger zone is a symptom."""
+
+# Context
+
+CONTEXT_GAIN = 4.0
+"""The rough log Bayes factor for which one is tried. Without, 7 more false links in 100 runs."""
+CONTEXT_COST = 1.5
+"""Minus its log prior. At 6, the log loss is 0.4% higher."""
+CONTEXT_SPREAD = 0.6
+"""Of the prior on its log odds ratios. At 0.2, 0.1% higher."""
+WAVES = ((5, 2.0), (64, 0.5))
+"""Each Fourier basis: its most terms, and their decay. With the first alone, 0.2% higher."""
+MOST_ASSETS, ROWS_PER_ASSET = 300, 5
+"""For each to have an effect of its own. At 20, 0.7% higher; a fit costs their cube."""
+BETWEEN_SPREAD = 0.7
+"""Of the prior on the effect of a cause's means by context. At 0, one more error in 100 runs."""
+SMOOTH_MEANS = 0.55
+"""The correlation of periods' means, for a trend. Without, slow causes are named less often."""
+LEAST_WITHIN = 0.05
+"""The share of its variance that lets a cause be checked within assets. Without, a make is lost."""
+SAME_AGE_CORRELATION = 0.9
+"""Of age and time, past which drift is not offered. Without, it takes the place of age."""
+MOST_CARRIED_PARENTS = 2
+"""Of a register's variable. No gain or loss; its rows repeat, so any arc would seem worth having."""
+
+# Logistic and noisy-OR families
+
+SPREAD = 1.5
+"""Of the prior on a cause's log odds ratio. At 0.5, a third more errors on rare failures."""
+DEGREES_OF_FREEDOM = 3.0
+"""Of that prior. Were it normal, intervals would miss the largest effects."""
+TERM_MARGIN = 1.5
+"""How far short of a gain a term's rough figure may fall. At 0, a tenth more errors."""
+PAIR_COST, NOISY_OR_COST = 2.0, 0.7
+"""Minus their log priors. Without, the log loss is 0.5% and 0.1% higher."""
+MOST_PAIRED = 96
+"""The thresholds and flags tried in pairs. With 8, most interactions are missed."""
+CLEAR_LEAD = 5.0
+"""The log Bayes factor past which a rival form is dropped. At 0, 0.2% more loss."""
+CROWDED_PARENTS = 3
+"""From which any variable is offered a family. Without, 3 more wrong links in 100 runs."""
+LEAST_SAMPLE = 8000
+"""Of the rows with no event, in a search. All of them take a quarter longer for 1% of KL."""

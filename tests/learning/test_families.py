@@ -21,7 +21,8 @@ from msbnlang.learning.families.additive.posterior import (
     NoisyOr,
     posterior,
 )
-from msbnlang.learning.families.additive.terms import SPREAD, switch
+from msbnlang.learning.families.additive.terms import switch
+from msbnlang.learning.tuning import SPREAD
 from msbnlang.model.gates import table_of
 from msbnlang.model.graphs.legality import check_network
 from msbnlang.model.results.findings import SHOWN

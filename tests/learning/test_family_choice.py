@@ -49,7 +49,7 @@ def noisy_or(regression):
     estimate = model.Estimate((), ((0,) * len(names),), (regression.weights.sum(),))
     gate = model.Gate("noisy_or", "yes", inputs, leak=ERROR, estimate=estimate)
     node = with_gate(model.Node(variables[child], names), gate, {v.name: v for v in variables})
-    return families.Estimate(node, log_likelihood(parents), dict.fromkeys(parents, 7.0))
+    return families.FittedFamily(node, log_likelihood(parents), dict.fromkeys(parents, 7.0))
 
 
 @pytest.fixture(autouse=True)

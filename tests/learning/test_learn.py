@@ -357,4 +357,4 @@ def test_a_registers_variables_take_few_parents_and_none_from_events():
 
 
 def test_every_tuned_number_is_moved_in_the_ablation():
-    assert {*MOVES, "LONE_NEIGHBOUR"} == {name for name in vars(tuning) if name.isupper()}
+    assert {*MOVES} == {name for name in vars(tuning) if name.isupper()}

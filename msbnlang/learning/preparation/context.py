@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.arrays import Codes, Floats
+from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.fleets import has_too_many_assets
 from msbnlang.learning.families.additive.screening import block_gains, totals
 from msbnlang.learning.families.additive.terms import context_terms
@@ -20,8 +21,6 @@ from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Variable, lagged_name
 
 _CELLS_AT_ONCE = 2**18
-_AS_ONE = 0.9
-_SOME_GAIN, _CLEAR_GAIN = 0.5, 4.0
 
 
 def with_context(problem: Problem) -> Problem:
@@ -87,7 +86,6 @@ def _followed(problem: Problem) -> list[Variable]:
         return offered
     known = table.timeline.carried if table.timeline else ()
     names = [name for name, item in table.variables.items() if not (item.lag or name in known)]
-    needed = np.array([_SOME_GAIN if name in problem.failures else _CLEAR_GAIN for name in names])
     # A resample's weights would bias the screen toward every context, so they are left out.
     weights = np.ones(len(table)) if table.resampled else weights_of(table)
     columns = [aligned(table, {item.name: item}).codes[:, 0] for item in map(_unnamed, offered)]
@@ -101,7 +99,7 @@ def _followed(problem: Problem) -> list[Variable]:
             counts = _by_state(column[None], states, weights[None])[0, 1:]
             for term in context_terms(0, item.context, states):
                 gains = block_gains(term.basis, sums, counts, variances)
-                if (gains > needed[start : start + at_once]).any():
+                if (gains > tuning.CONTEXT_GAIN).any():
                     followed.add(item.name)
     return [item for item in offered if item.name in followed]
 
@@ -154,4 +152,6 @@ def _ages_as_one(table: Table) -> bool:
     known = ~np.isnan(ages)
     with np.errstate(all="ignore"):
         times = table.times[known].astype(np.float64)
-        return bool(len(times) > 1 and np.corrcoef(ages[known], times)[0, 1] > _AS_ONE)
+        return bool(
+            len(times) > 1 and np.corrcoef(ages[known], times)[0, 1] > tuning.SAME_AGE_CORRELATION
+        )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.arrays import Codes, Flags, Floats, Indices
+from msbnlang.learning import tuning
 from msbnlang.learning.preparation.evidence import gain
 from msbnlang.model.table import Table
 from msbnlang.model.time.series import Series, shifted
@@ -18,7 +19,6 @@ Copy = tuple[int, int]
 """(lag, column)"""
 
 _WORDS_AT_ONCE = 2**18
-_MOST_CELLS, _ROWS_PER_CELL = 128, 8
 
 
 class Sample:
@@ -38,7 +38,7 @@ class Sample:
     def is_full(self, child: int, picks: Sequence[Copy]) -> bool:
         """Whether a table with these parents has no room for another."""
         cells = math.prod(int(self._sizes[column]) for _, column in [(0, child), *picks])
-        return cells > min(_MOST_CELLS, self._codes.shape[-1] / _ROWS_PER_CELL)
+        return cells > tuning.MOST_SCREENED_CELLS
 
     def alone(self, children: Sequence[int]) -> Floats:
         """[child, lag, column]: what each copy gains as a child's only parent."""

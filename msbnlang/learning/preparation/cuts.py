@@ -15,9 +15,9 @@ import numpy as np
 
 from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.diagnostics import listing
+from msbnlang.learning import tuning
 from msbnlang.learning.preparation.evidence import (
     MOST_STATES,
-    NEAR_LAGS,
     crosstab,
     gain,
     lag_chances,
@@ -38,17 +38,10 @@ from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.time.series import Series, shifted
 from msbnlang.model.variable import Variable, spell_cut
 
-_MOST_FOR_FAILURE, _MOST_FOR_NEIGHBOURS = 8, 4
-_MOST_NEIGHBOURS = 3
 _MOST_LISTED = 8
-_LEAST_SHARE = 0.05
-"""Of all that a reading tells of a neighbour, what one cut must add. More rows add no more cuts."""
 _MOST_ROWS, _FEWEST_ROWS, _MOST_PRODUCTS = 50_000, 2_000, 2e9
 _TAIL_SHARES = np.array([0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98])
 _QUARTILES = np.array([0.25, 0.5, 0.75])
-_CLEAR_MEMORY = 3.0
-_GRADED = 4
-"""So many cuts for the failure show a graded risk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,20 +125,24 @@ class _Cutter:
                 for lag in self._lags(name)
             ]
             counts, surcharge = max(options, key=lambda o: self._singles(name, o[0]).max() - o[1])
-            chosen = self._extended(name, chosen, counts, surcharge, _MOST_FOR_FAILURE)
+            chosen = self._extended(name, chosen, counts, surcharge, tuning.MOST_CUTS_FOR_FAILURE)
             if is_age and timeline and chosen:
                 state = self._problem.failure.get(failure)
                 states = self._table.variables[failure].states
                 event = states.index(state) if state in states else -1
                 chosen = along_curve(chosen, places, counts.sum(axis=0), event, timeline.age_step)
-            elif len(chosen) >= _GRADED and len(counts.T) == 2:
+            elif len(chosen) >= tuning.GRADED_CUTS and len(counts.T) == 2:
                 chosen = filled_in(chosen, counts.sum(axis=(0, 2)), places.prices)
         tried = math.log(max(len(self._neighbours), 1))
         for other, lag in self._nearest(name):
             counts = self._counts(name, lag, self._rows, self._neighbours[other])
             surcharge = tried * (other not in linked) + self._lag_price(lag)
             chosen = self._extended(
-                name, chosen, counts, surcharge, _MOST_FOR_NEIGHBOURS, _LEAST_SHARE
+                name,
+                chosen,
+                counts,
+                surcharge,
+                tuning.MOST_CUTS_FOR_NEIGHBOURS,
             )
         if not chosen and linked:
             # Somebody has said that it matters. A cut at the median biases no arc's score.
@@ -186,22 +183,13 @@ class _Cutter:
         return np.asarray(gain(sides, self._table.resampled).sum(axis=0) - self.places[name].prices)
 
     def _extended(
-        self,
-        name: str,
-        chosen: list[int],
-        counts: Floats,
-        surcharge: float,
-        most: int,
-        least_share: float = 0.0,
+        self, name: str, chosen: list[int], counts: Floats, surcharge: float, most: int
     ) -> list[int]:
         """The cuts so far and the best further ones, if they are worth the surcharge as well."""
         if len(chosen) >= most:
             return chosen
         fits = segment_fits(counts, self._table.resampled)
         prices = self.places[name].prices
-        if least_share:
-            worth = best_partitions(fits, prices, [], _MOST_FOR_FAILURE)
-            prices = prices + least_share * (max(worth)[0] - worth[0][0])
         (kept, _), *further = best_partitions(fits, prices, chosen, most)[len(chosen) :]
         score, cuts = max(further, default=(kept, chosen))
         return cuts if score > kept + surcharge else chosen
@@ -218,7 +206,7 @@ class _Cutter:
         if self._series:
             strata = shifted(column, self._series.before(1, rows)) + np.int16(1)
             weights = None if table.weights is None else table.weights[rows]
-            if gain(crosstab([strata, states], (size + 1, size), weights)) > _CLEAR_MEMORY:
+            if gain(crosstab([strata, states], (size + 1, size), weights)) > tuning.CLEAR_MEMORY:
                 return _Target(states, strata, (size + 1, size))
         return _Target(states, np.zeros_like(states), (1, size))
 
@@ -255,7 +243,7 @@ class _Cutter:
             return
         # At a negative lag, the reading is the effect.
         names, causes = list(self._neighbours), self._lags(name)
-        lags = [*causes, *(-lag for lag in causes[1 : NEAR_LAGS + 1])]
+        lags = [*causes, *(-lag for lag in causes[1 : tuning.NEAR_LAGS + 1])]
         steps = self._quantiles(name, _TAIL_SHARES)
         sizes = np.array([target.shape[1] for target in self._neighbours.values()])
         scores = np.empty((len(lags), len(names)))
@@ -270,7 +258,9 @@ class _Cutter:
         # What is known of an asset beforehand matters only for what it foretells.
         alike = self._carried if name in self._carried else (name,)
         best[[other in alike for other in names]] = -np.inf
-        nearest = [at for at in np.argsort(-best, kind="stable")[:_MOST_NEIGHBOURS] if best[at] > 0]
+        nearest = [
+            at for at in np.argsort(-best, kind="stable")[: tuning.MOST_NEIGHBOURS] if best[at] > 0
+        ]
         # Discrete neighbours first: each needs one cut, where a reading would use up all of them.
         for at in sorted(nearest, key=lambda at: names[at] in self.places):
             yield names[at], lags[scores[:, at].argmax()]

@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msbnlang.arrays import Codes, Floats, Indices
+from msbnlang.learning import tuning
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.time.series import Series, row_hashes
 from msbnlang.model.uncertainty.resampling import weights_of
 
 MOST_STATES = 64
 """A variable with more is a label, which says little of cuts and has no use for a past."""
-NEAR_LAGS = 3
-_PRIOR_VARIANCE = 8.0
-"""Of a group's log odds."""
 
 
 def fit(counts: Floats, shares: Floats, resampled: bool = False) -> Floats:
@@ -25,7 +23,7 @@ def fit(counts: Floats, shares: Floats, resampled: bool = False) -> Floats:
     totals = counts.sum(axis=-1)
     likelihood = _times_log(counts).sum(axis=-1) - _times_log(totals)
     information = np.multiply(totals[..., None], shares * (1 - shares), out=np.empty_like(counts))
-    widths = np.log1p(_PRIOR_VARIANCE * information)
+    widths = np.log1p(tuning.LOG_ODDS_VARIANCE * information)
     if resampled:
         # Repeated rows bias the score by 1/2 a parameter (Steck and Jaakkola, 2003).
         widths += np.minimum(information, 1)
@@ -60,7 +58,7 @@ def crosstab(
 
 def lag_chances(lags: int) -> Floats:
     """How likely a link is at each lag from 0 on, as against the first few."""
-    return np.asarray((NEAR_LAGS / np.arange(lags + 1).clip(NEAR_LAGS)) ** 2)
+    return np.asarray((tuning.NEAR_LAGS / np.arange(lags + 1).clip(tuning.NEAR_LAGS)) ** 2)
 
 
 def variance_inflation(codes: Codes, previous: Codes) -> Floats:

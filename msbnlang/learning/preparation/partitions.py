@@ -9,12 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from msbnlang.arrays import Floats, Indices
+from msbnlang.learning import tuning
 from msbnlang.learning.preparation.evidence import fit, shares_of
 from msbnlang.learning.preparation.places import Places
-
-_MOST_FOR_AGE, _EVENTS_PER_CUT = 14, 8
-_CURVE_TOLERANCE = 0.008
-_WIDEST_SHARE = 0.12
 
 
 def segment_fits(counts: Floats, resampled: bool) -> Floats:
@@ -59,7 +56,7 @@ def filled_in(chosen: list[int], rows: Floats, prices: Floats) -> list[int]:
     """More cuts in the wide states, since a smooth family follows a graded risk in narrow ones."""
     below, cuts = rows.cumsum()[:-1] / rows.sum(), [*chosen]
     for low, high in pairwise([0, *below[chosen], 1]):
-        parts = math.ceil((high - low) / _WIDEST_SHARE)
+        parts = math.ceil((high - low) / tuning.WIDEST_STATE)
         for share in np.linspace(low, high, parts + 1)[1:-1]:
             near = np.flatnonzero(abs(below - share) < (high - low) / parts / 3)
             cuts += near[prices[near].argsort(kind="stable")[:1]].tolist()
@@ -79,10 +76,10 @@ def along_curve(
         return np.cumprod((1 - hazards[states[:-1]]).clip(0) ** steps)
 
     observed = curve(np.arange(len(places.cuts)))
-    while len(chosen) < min(_MOST_FOR_AGE, events.sum() / _EVENTS_PER_CUT):
+    while len(chosen) < tuning.MOST_AGE_CUTS:
         gaps = abs(curve(chosen) - observed)
         gaps[chosen] = 0
-        if gaps.max() < _CURVE_TOLERANCE:
+        if gaps.max() < tuning.CURVE_TOLERANCE:
             break
         chosen = sorted([*chosen, int(gaps.argmax())])
     return chosen

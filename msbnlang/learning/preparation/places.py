@@ -8,16 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from msbnlang.arrays import Codes, Floats
+from msbnlang.learning import tuning
 from msbnlang.model.table import coded
-
-_FEWEST_QUANTILES, _MOST_QUANTILES = 48, 192
-_FEWEST_ROWS, _LEAST_SHARE = 3, 5e-4
-"""Of what a cut sets apart."""
-_MOST_INDEPENDENT = 20
-"""Neighbouring places tell much the same, so that many count as no more tries than this."""
-_MOST_ROUNDNESS = 8.0
-_ANY_CUT = 0.25
-"""The odds, before the records, of one more cut anywhere."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +24,7 @@ class Places:
 
     @property
     def tries(self) -> int:
-        return min(len(self.cuts), _MOST_INDEPENDENT)
+        return min(len(self.cuts), tuning.INDEPENDENT_CUTS)
 
 
 def places_in(readings: Floats, weights: Floats | None) -> Places:
@@ -40,9 +32,9 @@ def places_in(readings: Floats, weights: Floats | None) -> Places:
     values = np.sort(readings[known if weights is None else known & (weights > 0)])
     edges = np.unique(values[_ranks(len(values))])
     cuts, roundness = _roundest(edges[:-1], edges[1:])
-    likelihood = np.clip(roundness, 1, _MOST_ROUNDNESS)
-    chances = likelihood / likelihood.sum() * max(len(cuts) / _MOST_INDEPENDENT, 1)
-    prices = -np.log(_ANY_CUT * chances)
+    likelihood = np.maximum(roundness, 1)
+    chances = likelihood / likelihood.sum() * max(len(cuts) / tuning.INDEPENDENT_CUTS, 1)
+    prices = -np.log(tuning.CUT_ODDS * chances)
     return Places(cuts, prices, coded(readings, cuts.tolist()), bool((edges % 1 == 0).all()))
 
 
@@ -50,9 +42,9 @@ def _ranks(count: int) -> np.ndarray:
     """Evenly spaced in the log odds."""
     if count < 2:
         return np.arange(count)
-    least = min(max(_FEWEST_ROWS / count, _LEAST_SHARE), 0.1)
+    least = min(max(tuning.FEWEST_ROWS_CUT_OFF / count, tuning.LEAST_SHARE_CUT_OFF), 0.1)
     reach = math.log(1 / least - 1)
-    quantiles = min(max(math.isqrt(count), _FEWEST_QUANTILES), _MOST_QUANTILES)
+    quantiles = min(max(math.isqrt(count), tuning.FEWEST_QUANTILES), tuning.MOST_QUANTILES)
     shares = 1 / (1 + np.exp(np.linspace(reach, -reach, quantiles)))
     return np.asarray((shares * (count - 1)).round().astype(np.intp))
 
@@ -71,4 +63,5 @@ def _roundest(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
     chosen = zip(multiples[np.arange(len(lows)), first] * digits[first], powers[first], strict=True)
     # Through text, so that the cut is the very float that a user would type.
     cuts = np.array([float(f"{number:.0f}e{power}") for number, power in chosen]) + 0.0
-    return np.where((lows < cuts) & (cuts <= highs), cuts, highs), units[first] / (highs - lows)
+    roundness = units[first] / np.maximum(highs - lows, units[first] / tuning.MOST_ROUNDNESS)
+    return np.where((lows < cuts) & (cuts <= highs), cuts, highs), roundness

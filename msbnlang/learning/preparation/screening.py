@@ -15,6 +15,7 @@ import numpy as np
 
 from msbnlang import progress
 from msbnlang.arrays import Flags, Floats, Indices
+from msbnlang.learning import tuning
 from msbnlang.learning.preparation.copies import Copy, Sample
 from msbnlang.learning.preparation.evidence import lag_chances, spread_rows, variance_inflation
 from msbnlang.model.table import MISSING, Table
@@ -22,11 +23,6 @@ from msbnlang.model.time.series import Series, shifted
 from msbnlang.model.variable import Arc, lagged_name
 
 _MOST_PRODUCTS, _FEWEST_ROWS, _MOST_ROWS = 400_000_000, 4_000, 40_000
-_MARGIN = 1.5
-"""In natural logs: how far a kind of link must beat the number tried, for there to be any."""
-_LEAST_GAIN = 1.0
-_LENIENCE = 1.0
-"""How far short of its price a candidate may fall, since the search judges it better."""
 _OWN, _VOUCHED, _OF_FAILURE, _OTHER = range(4)
 
 
@@ -56,7 +52,7 @@ class LagScreen:
 
     @cached_property
     def _candidates(self) -> Flags:
-        found = self._gains > np.maximum(self._prices - _LENIENCE, _LEAST_GAIN)
+        found = self._gains > np.maximum(self._prices, tuning.LEAST_LAG_GAIN)
         for at in map(self._names.index, self.failures if found.any() else ()):
             found[at, 1, at] = self.allowed[at, 1, at]
         return found
@@ -88,14 +84,16 @@ class LagScreen:
             for child in progress.track(own, "Looking back", len(own)):
                 picked = self._picked(sample, child, gains[child])
                 # A link that shows only beside other causes has been tested many more times.
-                gains[child] = picked if has_memory else np.maximum(gains[child], picked - _MARGIN)
+                gains[child] = (
+                    picked if has_memory else np.maximum(gains[child], picked - tuning.LAG_MARGIN)
+                )
         return gains
 
     @cached_property
     def _slow_pairs(self) -> Flags:
         """[child, parent]: links within a step that nobody stated, between autocorrelated ones."""
         own = self._gains[:, 1].diagonal()
-        slow = own > math.log(self._tried(self._kinds[_OWN])) + _MARGIN
+        slow = own > math.log(self._tried(self._kinds[_OWN])) + tuning.LAG_MARGIN
         other = (self._kind_of == _OTHER) & (self._kind_of.T != _VOUCHED)
         return np.asarray(self.allowed[:, 0] & other & slow & slow[:, None])
 
@@ -108,7 +106,7 @@ class LagScreen:
         ((sample, _),) = self._samples([target])
         given = [(1, target)] * int(self._candidates[target, 1, target])
         gains = sample.given(target, given)
-        return max(lags, key=lambda lag: gains[lag, source] - _MARGIN * (lag > 0))
+        return max(lags, key=lambda lag: gains[lag, source] - tuning.LAG_MARGIN * (lag > 0))
 
     def _picked(self, sample: Sample, child: int, alone: Floats) -> Floats:
         """The most that each copy gains when it is picked, or after all that are.
@@ -116,8 +114,8 @@ class LagScreen:
         Picks are made from the past alone, and again with the present, whose noise may hide them.
         """
         best, allowed = np.full_like(alone, -np.inf), self.allowed[child]
-        price = math.log(self._tried(allowed)) - _MARGIN
-        own = ((1, child),) if alone[1, child] > _LEAST_GAIN else ()
+        price = math.log(self._tried(allowed)) - tuning.LAG_MARGIN
+        own = ((1, child),) if alone[1, child] > tuning.LEAST_LAG_GAIN else ()
 
         @cache
         def given(picks: tuple[Copy, ...]) -> Floats:
@@ -148,7 +146,7 @@ class LagScreen:
 
     def _firm(self, gains: Floats, members: Flags) -> Flags:
         """The links of a kind that are beyond doubt."""
-        price = math.log(self._tried(members)) + _MARGIN
+        price = math.log(self._tried(members)) + tuning.LAG_MARGIN
         return members & (gains - self._surcharges > price)
 
     def _tried(self, members: Flags) -> float:

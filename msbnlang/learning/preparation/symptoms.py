@@ -7,14 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.arrays import Codes, Flags, Floats
+from msbnlang.learning import tuning
 from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.table import MISSING
 
-_FEWEST_FAILURES = 5
-_NARROW = 0.1
-"""A reading is pinned if the failed rows span at most this share of what the others span."""
 _FEWEST_VALUES = 5
-_NEARLY_ALWAYS, _MOSTLY, _SELDOM = 0.97, 0.9, 0.25
+_NEARLY_ALWAYS, _MOSTLY = 0.97, 0.9
 
 
 def with_symptoms(problem: Problem) -> Problem:
@@ -47,19 +45,21 @@ def with_symptoms(problem: Problem) -> Problem:
 def _is_pinned(readings: Floats, failed: Flags, working: Flags) -> bool:
     known = ~np.isnan(readings)
     down, up = readings[failed & known], readings[working & known]
-    if min(len(down), len(up)) < _FEWEST_FAILURES:
+    if min(len(down), len(up)) < tuning.SYMPTOM_FAILURES:
         return False
     (low, high), usual = np.quantile(down, [0.05, 0.95]), np.quantile(up, [0.05, 0.95])
-    is_narrow = high - low <= _NARROW * (usual[1] - usual[0])
+    is_narrow = high - low <= tuning.SYMPTOM_SPAN * (usual[1] - usual[0])
     # A count that is 1 at each failure and mostly 0 otherwise could as well be the cause.
     is_graded = len(np.unique(up)) >= _FEWEST_VALUES
-    return bool(is_narrow and is_graded and np.mean((low <= up) & (up <= high)) < _SELDOM)
+    return bool(
+        is_narrow and is_graded and np.mean((low <= up) & (up <= high)) < tuning.SYMPTOM_OVERLAP
+    )
 
 
 def _is_the_failure(codes: Codes, failed: Flags, working: Flags) -> bool:
     """Whether one state goes with the failure, and nearly only with it."""
     down = np.bincount(codes[failed & (codes != MISSING)], minlength=1)
     state = down.argmax()
-    if down[state] < max(_FEWEST_FAILURES, _NEARLY_ALWAYS * down.sum()):
+    if down[state] < max(tuning.SYMPTOM_FAILURES, _NEARLY_ALWAYS * down.sum()):
         return False
     return bool(down[state] >= _MOSTLY * (down[state] + np.count_nonzero(codes[working] == state)))

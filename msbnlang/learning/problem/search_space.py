@@ -13,6 +13,7 @@ import numpy as np
 from msbnlang import limits
 from msbnlang.arrays import Flags, Ints
 from msbnlang.diagnostics import counted, listing, refuse
+from msbnlang.learning import tuning
 from msbnlang.learning.problem.domain import Domain
 from msbnlang.learning.problem.layout import arc_matrix, graph_of
 from msbnlang.learning.problem.rows import Rows
@@ -22,7 +23,7 @@ from msbnlang.learning.problem.statement import Problem
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.graphs.walks import find_cycle
 
-_MOST_PARENTS, _MOST_CARRIED_PARENTS = 16, 2
+_MOST_PARENTS = 16
 _CELLS_PER_ROW, _LEAST_CELLS, _MOST_CELLS = 16, 2**12, 2**20
 """The limits of a learned table, which the manual states."""
 
@@ -170,7 +171,7 @@ class SearchSpace:
 
     @cached_property
     def _most_parents(self) -> Ints:
-        wanted = np.where(self.carried, _MOST_CARRIED_PARENTS, _MOST_PARENTS)
+        wanted = np.where(self.carried, tuning.MOST_CARRIED_PARENTS, _MOST_PARENTS)
         if self.max_parents is not None:
             wanted = np.minimum(wanted, min(self.max_parents, _MOST_PARENTS))
         return np.asarray(np.maximum(wanted, self.required.sum(axis=1)))

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from msbnlang.learning import tuning
 from msbnlang.learning.families import FittedFamily, Regression
 from msbnlang.learning.families.additive.candidates import Candidates
 from msbnlang.learning.families.additive.findings import findings_of
@@ -24,14 +25,6 @@ from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
 _MOST_RECORDS = 1e11
 """Past this, the prior is lost in the rounding of the curvature."""
-_LEAST_SAMPLE, _SAMPLE_PER_EVENT = 8000, 10
-_CROWDED = 3
-_LASTING = 1.0
-"""The log odds ratio of the failure's previous state from which outages count as lasting."""
-_TABLE_HANDICAP = 3.0
-"""For the failure, since the table's priors make much of a few failures in one thin row."""
-_CLEARLY = 5.0
-_CONTEXT_GAIN = 3.0
 
 
 def estimate(regression: Regression) -> FittedFamily | None:
@@ -45,7 +38,7 @@ def estimate(regression: Regression) -> FittedFamily | None:
     selection = _searched(Response(sample), candidates)
     if is_failure and (previous := _lasting(selection)) is not None:
         onsets = _searched(Response(sample, onset=previous), candidates)
-        if onsets.best.score > selection.best.score - _CLEARLY:
+        if onsets.best.score > selection.best.score - tuning.CLEAR_LEAD:
             selection = onsets
     whole = selection
     if sample is not regression:
@@ -58,14 +51,12 @@ def estimate(regression: Regression) -> FittedFamily | None:
     if is_failure or on_all_rows(selection.best).score > table:
         challenge(selection)
     best, evidence, findings = on_all_rows(selection.best), {}, None
-    handicapped = table - _TABLE_HANDICAP * is_failure
-    # The table is handicapped only against a model that has a cause, so a doubtful arc may stay.
-    lead = best.score - (handicapped if {*best.parents} - candidates.own_past else table)
+    lead = best.score - table
     if not (best.terms or regression.parents or math.isinf(table)):
         # The table is the same, and leaves an arc to a neighbour free to turn round.
         lead = -1
     if regression.accounted and (is_failure or lead > 0):
-        evidence = evidence_of(selection, selection.best.score + handicapped - best.score)
+        evidence = evidence_of(selection, selection.best.score - lead)
         parents = best.parents if lead > 0 else regression.parents
         findings = findings_of(selection, parents, evidence) if is_failure else None
     score = best.score if math.isinf(table) else regression.score_to_beat + lead
@@ -84,11 +75,11 @@ def _is_possible(regression: Regression) -> bool:
 def _thinned(response: Response) -> Regression:
     """For the search of a rare event: all its rows, and a weighted sample of the rest."""
     regression, weights = response.regression, response.regression.weights
-    if len(weights) <= 2 * _LEAST_SAMPLE:
+    if len(weights) <= 2 * tuning.LEAST_SAMPLE:
         return regression
     counts = totals(response.levels, weights, 1)
     usual = response.levels == counts.argmax()
-    wanted = max(_LEAST_SAMPLE, _SAMPLE_PER_EVENT * (counts.sum() - counts.max()))
+    wanted = max(tuning.LEAST_SAMPLE, counts.sum() - counts.max())
     chances = np.where(usual, np.minimum(weights * wanted / counts.max(), 1), weights > 0)
     if chances.sum() > len(weights) / 2:
         return regression
@@ -111,13 +102,13 @@ def _reasons_to_search(response: Response) -> Iterator[bool]:
         yield True
     offered = np.flatnonzero(np.isfinite(regression.arc_scores)).tolist()
     if context := [at for at in offered if regression.variables[at].context]:
-        yield response.context_gain(parents, context) > _CONTEXT_GAIN * (1 + is_resample)
+        yield response.context_gain(parents, context) > tuning.CONTEXT_GAIN * (1 + is_resample)
     # No table competes when this is a table's prior mean, or the variable is compact already.
     yield regression.score_to_beat == -math.inf
     if not is_resample:
         yield any(len(item.cuts) > 1 for item in causes)
         is_graded = len(response.variable.states) == 2 or bool(response.variable.cuts)
-        yield is_graded and len(causes) >= _CROWDED
+        yield is_graded and len(causes) >= tuning.CROWDED_PARENTS
 
 
 def _searched(response: Response, candidates: Candidates) -> Selection:
@@ -140,7 +131,7 @@ def _searched(response: Response, candidates: Candidates) -> Selection:
         model = selection.climb(model, pairs=regression.failure is not None)
     noisy = selection.as_noisy_or(model)
     is_open = offered - needed and not regression.cost_per_parameter
-    if noisy and is_open and noisy.score > model.score - _CLEARLY:
+    if noisy and is_open and noisy.score > model.score - tuning.CLEAR_LEAD:
         selection.climb(noisy)
     return selection
 
@@ -153,6 +144,6 @@ def _lasting(selection: Selection) -> int | None:
         if candidates.variables[parent].lag == 1:
             (previous,), counts = response.tally([parent])
             log_odds = np.log(counts + 0.5) @ [-1, 1]
-            if log_odds @ np.where(previous == response.on, 1, -1) > _LASTING:
+            if log_odds @ np.where(previous == response.on, 1, -1) > tuning.LASTING_LOG_ODDS:
                 return parent
     return None

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang.arrays import Floats
+from msbnlang.learning import tuning
 from msbnlang.learning.families import Regression
 from msbnlang.learning.families.additive.response import parents_of
 from msbnlang.learning.families.additive.screening import Screen
@@ -26,10 +27,6 @@ from msbnlang.learning.families.additive.terms import (
     unordered,
 )
 
-_CONTEXT_COST = 1.5
-_AT_ONCE = 0.6
-"""The prior chance that a cause acts with no lag, if lags were tried."""
-_PAIR_COST = 2.0
 _MOST_CONFIGURATIONS = 2**60
 
 
@@ -57,17 +54,21 @@ class Candidates:
     def costs(self) -> Floats:
         """Of each variable as a parent, apart from its being chosen among the candidates."""
         problem, costs = self.regression.problem, np.zeros(len(self.variables))
-        costs[self.context] = _CONTEXT_COST
+        costs[self.context] = tuning.CONTEXT_COST
         for at in self.others:
             variable = self.variables[at]
             if at in self.own_past:
-                costs[at] = _CONTEXT_COST * variable.lag
+                costs[at] = tuning.CONTEXT_COST * variable.lag
                 continue
             # The choice among its masks is paid for by the term.
             cuts = problem.cuts_tried.get(variable.plain_name, 1)
             costs[at] = max(math.log(cuts / (self.states(at) - 1)), 0)
             if problem.lags:
-                costs[at] -= math.log((1 - _AT_ONCE) / problem.lags if variable.lag else _AT_ONCE)
+                costs[at] -= math.log(
+                    (1 - tuning.NO_LAG_CHANCE) / problem.lags
+                    if variable.lag
+                    else tuning.NO_LAG_CHANCE
+                )
         return costs
 
     @cached_property
@@ -119,7 +120,7 @@ class Candidates:
     def pairs(self, first: tuple[int, Floats], second: tuple[int, Floats]) -> Iterator[Term]:
         """That two masks disagree, and each of the four ways in which they can meet."""
         parents, (one, other) = (first[0], second[0]), (first[1], second[1])
-        cost = _PAIR_COST + math.log((len(one) - 1) * (len(other) - 1))
+        cost = tuning.PAIR_COST + math.log((len(one) - 1) * (len(other) - 1))
         yield switch(parents, np.abs(np.subtract.outer(one, other)), cost)
         for rows in (one, 1 - one):
             for columns in (other, 1 - other):

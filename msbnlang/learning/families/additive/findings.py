@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from msbnlang.arrays import Floats
+from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.gate import effects_by_parents
 from msbnlang.learning.families.additive.posterior import Posterior
 from msbnlang.learning.families.additive.selection import Selection
-from msbnlang.learning.families.additive.terms import SPREAD
 from msbnlang.model.results.findings import SHOWN, Effect, Findings
 from msbnlang.model.text.chances import significant
 
@@ -125,6 +125,6 @@ def _detectable(selection: Selection) -> float | None:
     chosen = len(candidates.causes.intersection(model.parents))
     needed = SHOWN + candidates.choice_cost(chosen + 1) - candidates.choice_cost(chosen)
     needed += float(np.median(candidates.costs[present]))
-    needed += math.log1p(events * share * (1 - share) * SPREAD**2) / 2
+    needed += math.log1p(events * share * (1 - share) * tuning.SPREAD**2) / 2
     enough = _ODDS_RATIOS[gains >= (math.sqrt(2 * needed) + _USUALLY) ** 2 / 2]
     return significant(enough[0], 2) if len(enough) else None

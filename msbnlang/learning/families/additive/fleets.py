@@ -7,25 +7,17 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.screening import totals
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 from msbnlang.learning.families.additive.terms import Term
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.uncertainty.resampling import weights_of
 
-_MOST_ASSETS = 300
-_LEAST_ROWS_OF_AN_ASSET = 5
-_BETWEEN_SPREAD = 0.7
-_SMOOTH = 0.55
-"""The least correlation of neighbouring means."""
-_LEAST_BETWEEN = 0.1
-_LEAST_WITHIN = 0.05
-"""The share of its variance that a cause must have within a context, to be told from it."""
-
 
 def has_too_many_assets(table: Table) -> bool:
     """For each to have an effect of its own."""
-    return len(table.asset_labels) > min(_MOST_ASSETS, len(table) // _LEAST_ROWS_OF_AN_ASSET)
+    return len(table.asset_labels) > min(tuning.MOST_ASSETS, len(table) // tuning.ROWS_PER_ASSET)
 
 
 def _is_carried(selection: Selection, copies: Collection[int]) -> bool:
@@ -57,10 +49,10 @@ def means_by_context(
         means = np.bincount(column, weights * effects, states) / (shares + 1e-12)
         between, whole = shares @ means**2, weights @ effects**2
         # Only autocorrelated means are a trend: spells that last about a period are not.
-        is_smooth = means[1:] @ means[:-1] > _SMOOTH * (means @ means)
+        is_smooth = means[1:] @ means[:-1] > tuning.SMOOTH_MEANS * (means @ means)
         is_course = is_smooth or candidates.variables[at].context == "asset"
-        if is_course and _LEAST_BETWEEN * whole < between < (1 - _LEAST_WITHIN) * whole:
-            basis = means[:, None] * _BETWEEN_SPREAD / math.sqrt(between)
+        if is_course and 0 < between < (1 - tuning.LEAST_WITHIN) * whole:
+            basis = means[:, None] * tuning.BETWEEN_SPREAD / math.sqrt(between)
             yield Term((at,), ("means", *copies), basis)
 
 
@@ -96,7 +88,7 @@ def evidence_within_assets(
     cause, outcome = (
         v - totals(assets, weights * v, 1)[assets] / sizes for v in (effects, outcomes)
     )
-    if not len(cause) or weights @ cause**2 <= _LEAST_WITHIN * weights.sum() * effects.var():
+    if not len(cause) or weights @ cause**2 <= tuning.LEAST_WITHIN * weights.sum() * effects.var():
         return math.inf
     spreads = totals(assets, weights * outcome**2, 1)[assets] / np.maximum(sizes - 1, 1)
     return float(weights @ (cause * outcome - spreads * cause**2 / 2))

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from msbnlang.arrays import Floats
+from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.posterior import Logistic, NoisyOr, Posterior
 from msbnlang.learning.families.additive.response import Response, parents_of
-from msbnlang.learning.families.additive.terms import SPREAD
 from msbnlang.model.gates import on_state, with_gate
 from msbnlang.model.network import Estimate, Gate, GateInput, Node
 from msbnlang.model.uncertainty.coefficients import with_coefficients
@@ -89,7 +89,7 @@ def _hazards(response: Response, fitted: Posterior) -> tuple[Floats, dict[Condit
         ((parent, state),): row
         for (parent,), own in rows.items()
         for state, row in enumerate(own)
-        if row.max() == SPREAD
+        if row.max() == tuning.SPREAD
     }
 
 

@@ -16,11 +16,11 @@ import numpy as np
 
 from msbnlang.arrays import Floats, Ints
 from msbnlang.compiled import kernel
-from msbnlang.learning.families.additive.terms import SPREAD, Term
+from msbnlang.learning import tuning
+from msbnlang.learning.families.additive.terms import Term
 from msbnlang.model.network import GateKind
 
 BASE_SPREAD = 5.0
-_FREEDOM = 3.0
 _MOST_STEPS = 40
 _TOLERANCE = 0.02
 """In natural logs: what a further step must promise."""
@@ -129,7 +129,7 @@ class NoisyOr:
 
     @classmethod
     def effects(cls, term: Term, coefficients: Floats) -> Floats:
-        return term.basis @ np.exp(cls.USUAL + SPREAD * coefficients) / SPREAD
+        return term.basis @ np.exp(cls.USUAL + tuning.SPREAD * coefficients) / tuning.SPREAD
 
     @staticmethod
     def chance(total: Floats) -> Floats:
@@ -230,7 +230,7 @@ class Posterior:
         precision = self.precisions[self.terms.index(term)]
         if self.link is NoisyOr:
             # An absent input has a hazard of 0, which is 1 / sd standard errors away.
-            return float(1 / (SPREAD**2 * covariance[0, 0]) + np.log(covariance[0, 0])) / 2
+            return float(1 / (tuning.SPREAD**2 * covariance[0, 0]) + np.log(covariance[0, 0])) / 2
         if len(mean) == 1:
             return float(mean[0] ** 2 / covariance[0, 0] + np.log(covariance[0, 0] * precision)) / 2
         distance = mean @ np.linalg.solve(covariance, mean)
@@ -262,13 +262,15 @@ def posterior(
         step = covariance @ gradient
         promise, penalty = float(step @ gradient) / 2, float(prior @ mean**2) / 2
         mean = mean + step * likelihood.reach(mean, step)
-        determined = np.bincount(blocks, 1 - prior * covariance.diagonal()) + _FREEDOM
-        better = determined / (_FREEDOM + np.bincount(blocks, mean**2))
+        determined = (
+            np.bincount(blocks, 1 - prior * covariance.diagonal()) + tuning.DEGREES_OF_FREEDOM
+        )
+        better = determined / (tuning.DEGREES_OF_FREEDOM + np.bincount(blocks, mean**2))
         better[0] = 1
         if promise + determined @ np.log(better / precisions) ** 2 / 4 < _TOLERANCE:
             break
         precisions = better
-    scales = _FREEDOM / 2 * (np.log(precisions) - precisions + 1).sum()
+    scales = tuning.DEGREES_OF_FREEDOM / 2 * (np.log(precisions) - precisions + 1).sum()
     volume = (np.log(prior).sum() - np.linalg.slogdet(curvature)[1]) / 2
     return Posterior(
         link,
@@ -278,5 +280,5 @@ def posterior(
         precisions[1:],
         value,
         float(value + min(promise, _TOLERANCE) - penalty + scales + volume),
-        float((determined - _FREEDOM).sum()),
+        float((determined - tuning.DEGREES_OF_FREEDOM).sum()),
     )

@@ -11,23 +11,22 @@ from msbnlang.learning.families.additive.fleets import evidence_within_assets, m
 from msbnlang.learning.families.additive.posterior import Logistic
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
-_MOST_ROUNDS = 3
 _SUSPECTS = 3
-_NEAR = 10.0
 
 
 def challenge(selection: Selection) -> None:
-    """Search again without each parent of the best model, until that model stands."""
-    for _ in range(_MOST_ROUNDS):
-        best = selection.best
-        if selection.candidates.context or selection.response.regression.accounted:
-            for copies in _by_variable(selection, best.parents):
-                _search_without(selection, best, copies)
-        for context in sorted({*best.parents} & {*selection.candidates.context}):
-            _search_instead_of(selection, best, context)
-        if selection.best is best:
-            return
+    """Search again without each parent of the best model, and go on from any that beats it."""
+    best = selection.best
+    if selection.candidates.context or selection.response.regression.accounted:
+        for copies in _by_variable(selection, best.parents):
+            _search_without(selection, best, copies)
+    # What hardly varies within a context, as age does within an asset, is confounded with it.
+    for context in sorted({*best.parents} & {*selection.candidates.context}):
+        if selection.response.regression.failure is not None:
+            selection.climb(selection.fit(Logistic, best.without([context]), best), [context])
+    if selection.best is not best:
         selection.climb(selection.best)
+        challenge(selection)
 
 
 def evidence_of(selection: Selection, table_score: float) -> dict[int, float]:
@@ -86,14 +85,6 @@ def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[in
     variables, causes = selection.candidates.variables, selection.candidates.causes
     names = sorted({variables[parent].plain_name for parent in causes.intersection(parents)})
     return [[at for at in causes if variables[at].plain_name == name] for name in names]
-
-
-def _search_instead_of(selection: Selection, best: FittedModel, context: int) -> None:
-    """What hardly varies within a context, as age does within an asset, is confounded with it."""
-    if selection.response.regression.failure is not None:
-        rival = selection.climb(selection.fit(Logistic, best.without([context]), best), [context])
-        if selection.is_legal(rival.terms) and rival.score > best.score - _NEAR:
-            selection.climb(rival)
 
 
 def _search_without(selection: Selection, best: FittedModel, copies: Collection[int]) -> None:

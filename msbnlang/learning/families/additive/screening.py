@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 
 from msbnlang.arrays import Codes, Floats, Ints
 from msbnlang.compiled import kernel
-from msbnlang.learning.families.additive.terms import SPREAD, masks
+from msbnlang.learning import tuning
+from msbnlang.learning.families.additive.terms import masks
 from msbnlang.model.variable import Variable
 
-_MOST_PAIRED = 96
 _MOST_PAIRED_CELLS = 2**24
 
 
 def rough_gain(slope: Floats, curvature: Floats) -> Floats:
     """The log Bayes factor of one more coefficient, were the counts that it moves Poisson."""
-    size, curvature = np.abs(slope), np.maximum(curvature, 0) + 1 / SPREAD**4
+    size, curvature = np.abs(slope), np.maximum(curvature, 0) + 1 / tuning.SPREAD**4
     deviance = (curvature + size) * np.log1p(size / curvature) - size
-    return np.asarray(deviance - np.log((curvature + size) * SPREAD**2) / 2 - 0.4)
+    return np.asarray(deviance - np.log((curvature + size) * tuning.SPREAD**2) / 2 - 0.4)
 
 
 def block_gains(basis: Floats, slopes: Floats, curvatures: Floats, scales: Floats) -> Floats:
@@ -97,7 +97,7 @@ class Screen:
             for mask in own[: own.shape[1] - 1]
         ]
         listed.sort(key=lambda item: (self.variables[item[0]].lag, len(item[1])))
-        del listed[min(_MOST_PAIRED, max(_MOST_PAIRED_CELLS // self.columns.shape[1], 2)) :]
+        del listed[min(tuning.MOST_PAIRED, max(_MOST_PAIRED_CELLS // self.columns.shape[1], 2)) :]
         values = np.array([mask.astype(np.float32)[self.columns[at]] for at, mask in listed])
         return listed, values - values.mean(axis=1, keepdims=True)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,16 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from msbnlang.arrays import Floats
+from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.candidates import Candidates
 from msbnlang.learning.families.additive.posterior import Link, Logistic, NoisyOr, Posterior
 from msbnlang.learning.families.additive.response import Response, parents_of
 from msbnlang.learning.families.additive.screening import rough_gain
 from msbnlang.learning.families.additive.terms import Term
-
-_MARGIN = 1.5
-"""In natural logs: how far short of a gain a rough figure may fall, and a term still be fitted."""
-_TRIED_AT_ONCE = 3
-_NOISY_OR_COST = math.log(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +70,7 @@ class Selection:
             score = found.log_marginal + self.candidates.log_prior(terms)
             score += float(regression.votes[parents_of(terms)].sum())
             score -= regression.cost_per_parameter * found.parameters
-            self.models[key] = FittedModel(found, score - _NOISY_OR_COST * (link is NoisyOr))
+            self.models[key] = FittedModel(found, score - tuning.NOISY_OR_COST * (link is NoisyOr))
         return self.models[key]
 
     def climb(
@@ -165,7 +160,7 @@ class Selection:
                 yield legal([[*model.terms, term]])
         if not self.candidates.others:
             return
-        for parent in self._promising(model, barred):
+        if (parent := self._promising(model, barred)) is not None:
             yield legal([*model.terms, term] for term in self.shapes(model, parent))
         for term in model.terms:
             rest = [other for other in model.terms if other != term]
@@ -184,7 +179,7 @@ class Selection:
                 gone = list({*term.parents} - {*parents_of(rest)})
                 worth = model.posterior.worth(term)
                 losses[term] = worth + prior(model.terms) - prior(rest) + votes[gone].sum()
-        return sorted((t for t in losses if losses[t] < _MARGIN), key=losses.__getitem__)
+        return sorted((t for t in losses if losses[t] < tuning.TERM_MARGIN), key=losses.__getitem__)
 
     def _context(self, model: FittedModel, barred: Collection[int] = ()) -> list[Term]:
         """Those that the model lacks and that promise a gain, the best first."""
@@ -194,7 +189,11 @@ class Selection:
             return []
         offers = [response.best_context(at, *self.residuals(model)) for at in lacking]
         offers.sort(key=lambda offer: -offer[0])
-        return [term for gain, term in offers if gain > candidates.costs[term.parents] - _MARGIN]
+        return [
+            term
+            for gain, term in offers
+            if gain > candidates.costs[term.parents] - tuning.TERM_MARGIN
+        ]
 
     def _entry_costs(self, model: FittedModel, barred: Collection[int]) -> Floats:
         """What each variable must gain to become a parent."""
@@ -207,13 +206,12 @@ class Selection:
         costs[list(barred)] = np.inf
         return costs
 
-    def _promising(self, model: FittedModel, barred: Collection[int]) -> list[int]:
+    def _promising(self, model: FittedModel, barred: Collection[int]) -> int | None:
         others = self.candidates.screen.candidates
         costs = self._entry_costs(model, barred)
         costs[[term.parents[0] for term in model.terms if len(term.parents) == 1]] = np.inf
         gains = self.prospects(model)[1] - costs[others]
-        order = np.argsort(-gains, kind="stable")[:_TRIED_AT_ONCE]
-        return list(others[order[gains[order] > -_MARGIN]].tolist())
+        return int(others[gains.argmax()]) if gains.max() > -tuning.TERM_MARGIN else None
 
     def _other_shapes(self, model: FittedModel, term: Term) -> list[Term]:
         """Those that might serve a parent of many states better."""
@@ -226,7 +224,7 @@ class Selection:
         fitted, masks = model.posterior, candidates.masks(parent)
         effects = term.basis @ fitted.mean[fitted.places[term]]
         switch = candidates.switch(parent, masks[np.abs(_contrasts(masks, effects)).argmax()])
-        needed = fitted.worth(term) - term.cost - _MARGIN
+        needed = fitted.worth(term) - term.cost - tuning.TERM_MARGIN
         others = (other for other in (switch, *candidates.blocks(parent)) if other != term)
         return [other for other in others if fitted.worth_as(term, other) - other.cost > needed]
 
@@ -236,9 +234,9 @@ class Selection:
         costs[list(candidates.own_past)] = np.inf
         slopes, curvatures = self.residuals(model)
         gain, first, second = candidates.screen.best_pair(slopes, curvatures, costs)
-        if gain > -2 * _MARGIN:
+        if gain > -2 * tuning.TERM_MARGIN:
             terms = [term for term in candidates.pairs(first, second) if term not in model.terms]
-            needed = costs[[first[0], second[0]]].sum() - _MARGIN
+            needed = costs[[first[0], second[0]]].sum() - tuning.TERM_MARGIN
             gains = [self.response.promise(term, slopes, curvatures) - term.cost for term in terms]
             yield from (terms[at] for at in np.argsort(gains)[::-1][:2] if gains[at] > needed)
 

@@ -9,12 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from msbnlang.arrays import Floats
-
-SPREAD = 1.5
-"""Of the prior on a cause's log odds ratio."""
-_CONTEXT_SPREAD = 0.6
-_WAVES = ((5, 2.0), (64, 0.5))
-"""Of each Fourier basis: its most terms, and the power by which they decay with frequency."""
+from msbnlang.learning import tuning
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ def masks(states: int, ordered: bool) -> Floats:
 
 def switch(parents: tuple[int, ...], mask: Floats, cost: float) -> Term:
     """One effect, in the configurations that the mask picks."""
-    return Term(parents, ("switch", mask.tobytes()), SPREAD * mask.reshape(-1, 1), cost)
+    return Term(parents, ("switch", mask.tobytes()), tuning.SPREAD * mask.reshape(-1, 1), cost)
 
 
 @cache
@@ -51,7 +46,7 @@ def graded(states: int) -> Floats:
     """A trend along the states, and a random walk about it."""
     trend = np.linspace(-1, 1, states)[:, None]
     walk = masks(states, True).T / math.sqrt(states - 1)
-    return np.asarray(SPREAD * np.hstack([trend, walk - walk.mean(axis=0)]))
+    return np.asarray(tuning.SPREAD * np.hstack([trend, walk - walk.mean(axis=0)]))
 
 
 def power_law(cuts: tuple[float, ...]) -> Floats:
@@ -59,21 +54,21 @@ def power_law(cuts: tuple[float, ...]) -> Floats:
     edges = np.log(cuts) if cuts[0] > 0 else np.array(cuts)
     gap = np.ptp(edges) / (len(edges) - 1)
     middles = np.convolve([edges[0] - gap, *edges, edges[-1] + gap], [0.5, 0.5], "valid")
-    return np.asarray(SPREAD * np.interp(middles, middles[[0, -1]], [-1, 1])[:, None])
+    return np.asarray(tuning.SPREAD * np.interp(middles, middles[[0, -1]], [-1, 1])[:, None])
 
 
 @cache
 def unordered(states: int) -> Floats:
-    return np.eye(states) * SPREAD / math.sqrt(2)
+    return np.eye(states) * tuning.SPREAD / math.sqrt(2)
 
 
 @cache
 def context_terms(parent: int, kind: str, states: int) -> tuple[Term, ...]:
     """Assets differ freely. Seasons and periods have a Fourier basis: a few slow terms, or all."""
     if kind == "asset":
-        return (Term((parent,), (kind,), np.eye(states) * _CONTEXT_SPREAD),)
+        return (Term((parent,), (kind,), np.eye(states) * tuning.CONTEXT_SPREAD),)
     places, terms = (np.arange(states)[:, None] + 0.5) / states, []
-    for most, decay in _WAVES:
+    for most, decay in tuning.WAVES:
         if kind == "season":
             turns = np.arange(1, min(most, states) // 2 + 1)
             angles = 2 * np.pi * turns * places
@@ -81,6 +76,6 @@ def context_terms(parent: int, kind: str, states: int) -> tuple[Term, ...]:
         else:
             turns = np.arange(1, min(most + 1, states))
             waves = np.cos(np.pi * turns * places) / turns**decay
-        basis = waves * _CONTEXT_SPREAD / math.sqrt((waves**2).sum() / states)
+        basis = waves * tuning.CONTEXT_SPREAD / math.sqrt((waves**2).sum() / states)
         terms.append(Term((parent,), (kind, most), basis))
     return tuple(terms)
