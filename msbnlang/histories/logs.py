@@ -41,7 +41,7 @@ from msbnlang.histories.register import (
 from msbnlang.histories.service import Log, Service
 from msbnlang.model.results.history import History
 from msbnlang.model.table import Table
-from msbnlang.model.time.every import Every, Time
+from msbnlang.model.time.every import Every, Time, local_offset
 from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 
@@ -155,8 +155,13 @@ def _add_readings(
 def _placed(sources: Sources) -> tuple[Register, Logs, Service]:
     tables = list(dict.fromkeys([*sources.events.values(), *sources.readings]))
     is_dated = sources.every.is_dated if sources.every else _are_dates(tables[0])
-    start, end = (time_of(text, is_dated) for text in (sources.start, sources.end))
+    offsets = {table: table.origin.utc_offset for table in tables if table.origin and is_dated}
+    clock = local_offset(offset for offset in offsets.values() if offset is not None) or 0
+    start, end = (time_of(text, is_dated, clock) for text in (sources.start, sources.end))
     times = {table: _times(table, is_dated) for table in tables}
+    for table, offset in offsets.items():
+        if offset is not None:
+            times[table] = times[table] + np.timedelta64(clock - offset, "s")
     seen = {table: ~np.isnan(t) if end is None else t < end for table, t in times.items()}
     logged = np.unique(np.concatenate([times[table][seen[table]] for table in tables]))
     periods = periods_of(sources.every, start, end, logged)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 import numpy as np
@@ -87,8 +87,8 @@ def spelled(time: Time) -> str:
     return str(np.datetime_as_string(time.astype("M8[s]"), "auto")).replace("T", " ")
 
 
-def time_of(text: str | None, is_dated: bool) -> Time:
-    """A date or a number that a setting gives, if it gives one."""
+def time_of(text: str | None, is_dated: bool, clock: int = 0) -> Time:
+    """A date or a number that a setting gives, if any. `clock` is the logs' offset from UTC."""
     if text is None:
         return None
     try:
@@ -99,5 +99,6 @@ def time_of(text: str | None, is_dated: bool) -> Time:
     except ValueError:
         expected = 'a date such as "2024-01-31"' if is_dated else "a number, as the times are"
         raise refuse(f"expected {expected}, but found `{text}`", at=text) from None
-    offset = moment.utcoffset() or timedelta()
-    return np.datetime64(moment.replace(tzinfo=None), "us") - np.timedelta64(offset)
+    if moment.tzinfo:
+        moment = moment.astimezone(timezone(timedelta(seconds=clock)))
+    return np.datetime64(moment.replace(tzinfo=None), "us")

@@ -180,7 +180,7 @@ LEAST_WITHIN = 0.05
 SAME_AGE_CORRELATION = 0.9
 """Of age and time, past which drift is not offered. Without, it takes the place of age."""
 MOST_CARRIED_PARENTS = 2
-"""Of a register's variable. No gain or loss; its rows repeat, so any arc would seem worth having."""
+"""Of a register's variable. No gain or loss; as its rows repeat, any arc would seem worth it."""
 
 # Logistic and noisy-OR families
 

@@ -106,6 +106,8 @@ class Node:
     gate: Gate | None = None
     support: Floats | None = None
     """For a table estimated from records: how many of them stand behind each row."""
+    is_long_run: bool = False
+    """True of an earlier copy whose table was worked out, since none was written."""
 
     @property
     def estimated(self) -> bool:

@@ -35,6 +35,10 @@ class Origin(Protocol):
         """The header of the `time` column."""
 
     @property
+    def utc_offset(self) -> int | None:
+        """In seconds, of the clock that its times are on. None if they name no zone."""
+
+    @property
     def headers(self) -> Sequence[str]: ...
 
     def numbers(self, header: str) -> Floats: ...

@@ -13,7 +13,7 @@ from msbnlang.records.options import Options
 from msbnlang.records.roles import find_column, header_name
 from msbnlang.records.sheet import Sheet
 from msbnlang.records.values.cells import read_readings
-from msbnlang.records.values.times import read_dates, read_times
+from msbnlang.records.values.times import read_dates, read_times, utc_offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,12 @@ class SheetOrigin:
     @property
     def time(self) -> str | None:
         return self.options.time
+
+    @property
+    def utc_offset(self) -> int | None:
+        return (
+            utc_offset(self.sheet.columns[self._column(self.time)].stripped) if self.time else None
+        )
 
     @property
     def headers(self) -> list[str]:

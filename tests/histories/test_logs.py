@@ -277,3 +277,16 @@ def test_the_water_mains(shared):
     assert len(history) == 211_210 + 135 * 20
     assert len(history.present) == 13_716 + 135
     assert (history.codes[:, list(history.variables).index("Break")] != MISSING).all()
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Toronto", "Australia/Sydney"])
+def test_local_midnight_stays_in_its_day_and_a_log_in_utc_lines_up(zone):
+    days = pd.date_range("2023-01-01", "2023-12-01", freq="MS", tz=zone)
+    log = m.data(pd.DataFrame({"Day": days}), time="Day")
+    rounds = pd.DataFrame({"Day": days.tz_convert("UTC"), "Heat": range(1, 13)})
+    readings = m.data(rounds, {"Heat": "measured"}, time="Day")
+    months = m.history(
+        events={"Break": log}, readings=readings, every="1 month", start="2023", end="2024"
+    )
+    assert months.codes[:, list(months.variables).index("Break")].tolist() == [1] * 12
+    assert months.readings["Heat"].tolist() == list(range(1, 13))

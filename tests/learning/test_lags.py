@@ -245,3 +245,18 @@ def test_smoothing_against_summing_over_every_path(seed, rows):
     assert chain.smoothed(moves.reshape(rows, 4), start) == pytest.approx(
         expected / expected[0].sum()
     )
+
+
+@pytest.mark.parametrize(("start", "first"), [("cpt Wear[-1] = [1, 0]", 0.1), ("", 1 / 3)])
+@pytest.mark.parametrize("step", ["fit f { network", "learn f { start"])
+def test_a_written_start_outlasts_the_records(write, start, first, step):
+    spec = f"""
+    var Wear: {{no, yes}}
+    network truth {{ cpt Wear | Wear[-1] {{ no: [0.9, 0.1]  yes: [0.2, 0.8] }} }}
+    network guess {{ {start}  cpt Wear | Wear[-1] {{ no: [0.5, 0.5]  yes: [0.1, 0.9] }} }}
+    sample log {{ network = truth  rows = 5000 }}
+    {step} = guess  data = log }}
+    forecast next {{ network = f  failure = {{Wear: yes}}  steps = 1  bootstrap = 0 }}
+    """
+    curve = msbnlang.run(write("a.msbn", spec))["next"].curve
+    assert curve[0].probability == pytest.approx(first, abs=0.03)

@@ -182,9 +182,11 @@ def test_dates_that_look_like_numbers(write):
         *("31.01.2024 14:30 +02:30", "1/31/2024 7:00 AM -0500", "31 Jan 2024 13:00 GMT+01"),
     ],
 )
-def test_a_time_zone_is_taken_off(write, text):
-    table = data(write("a.csv", f"When;Trip\n{text};no\n"), flags("Trip"), time="When")
-    assert table.times.tolist() == [datetime(2024, 1, 31, 12)]
+def test_times_with_a_zone_stay_local_and_keep_their_spacing(write, text):
+    path = write("a.csv", f"When;Trip\n{text};no\n2024-01-31T11:00Z;no\n")
+    local, earlier = data(path, flags("Trip"), time="When").times.tolist()
+    assert f"{local.hour}:{local.minute:02}" in text
+    assert local - earlier == timedelta(hours=1)
 
 
 def test_a_row_with_no_time_is_kept_and_counted(write):

@@ -75,7 +75,8 @@ def _with_tables(network: Network, known: Sequence[str], names: Collection[str])
             is_written = not any(copy.name in unwritten for copy in copies)
             found = _exact(whole, known, copies, order, is_written)
             found = found or _simulated(whole, known, copies, order)
-            nodes |= {node.variable.name: node for node in found if node.variable.name in names}
+            for node in (node for node in found if node.variable.name in names):
+                nodes[node.variable.name] = replace(node, is_long_run=True)
     return holding_the_start(replace(network, nodes=nodes))
 
 

@@ -15,6 +15,7 @@ from msbnlang.learning.preparation.lags import (
     lags_to_try,
     refuse_needed_lags,
     with_lags,
+    with_written_start,
     without_unused_copies,
 )
 from msbnlang.learning.preparation.symptoms import with_symptoms
@@ -40,6 +41,7 @@ def prepare(problem: Problem) -> Problem:
 def finish(network: Network, prepared: Problem) -> Network:
     if not prepared.keeps_structure:
         network = without_idle_context(without_unused_copies(network))
+    network = with_written_start(network, prepared.start)
     timeline, learning = prepared.table.timeline, network.learning
     if prepared.every and any(item.lag for item in network.variables.values()):
         timeline = timeline or Timeline(prepared.every)

@@ -110,6 +110,17 @@ def without_unused_copies(network: Network) -> Network:
     return replace(network.without(unused), learning=learning)
 
 
+def with_written_start(network: Network, written: Network | None) -> Network:
+    """The records show how often an earlier copy is in each state, but not how a life starts."""
+    starts = {
+        name: node
+        for name, node in (written.nodes.items() if written else ())
+        if node.variable.lag and node.table is not None and not (node.estimated or node.is_long_run)
+        if network.nodes.keys() >= {name, *node.parents}
+    }
+    return replace(network, nodes={**network.nodes, **starts}) if starts else network
+
+
 def _accounts(arcs: Iterable[ArcAccount], unused: set[str]) -> Iterator[ArcAccount]:
     """An expert's arc from a copy that has gone is accounted for under the plain name."""
     taken = {(arc.parent, arc.child) for arc in arcs}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,3 +92,8 @@ class Every:
             return (month - month.astype(int) % np.gcd(self.months, 12)).astype("M8[us]")
         midnight = time.astype("M8[D]").astype("M8[us]")
         return time - (time - midnight) % self.length
+
+
+def local_offset(offsets: Iterable[int]) -> int | None:
+    """Of several offsets from UTC, the one for all. Summer time keeps midnight in its day."""
+    return max(offsets, key=lambda offset: (offset != 0, offset), default=None)

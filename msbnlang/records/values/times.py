@@ -16,6 +16,7 @@ from msbnlang.arrays import Flags, Floats
 from msbnlang.diagnostics import InputError
 from msbnlang.model.table import Times
 from msbnlang.model.text.matching import folded
+from msbnlang.model.time.every import local_offset
 from msbnlang.records.options import Options
 from msbnlang.records.sheet import Cells, Sheet, Texts, as_texts
 from msbnlang.records.values.markers import holes_in
@@ -50,12 +51,13 @@ _NUMBER_LIKE = {
     "([0-3]?[0-9])([0-3][0-9])" + _YEAR_DIGITS: "{}/{}/{}",
     "(0?[1-9]|1[0-2])[.,]" + _YEAR_DIGITS: "{}/{}",
 }
-_PLAIN_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+)?")
+_PLAIN_ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+)?")
 _CLOCK_START = re.compile(r"(?:^|[\sTt]|(?<=[0-9]{4}):)([0-9]{1,2}:)")
 _CLOCK = re.compile(
     r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt|[a-z]{1,3}t)?(?:([+-])([0-9]{2}):?([0-9]{2})?)?"
 )
+_ZONE = re.compile(r"(?i)(?:([+-])([0-9]{2}):?([0-9]{2})?|z|utc|gmt)$")
 _DOUBTFUL = re.compile(r"[^0-9]*[0-9]{1,2}[-./ ]+[0-9]{1,2}[-./ ]")
 _FILLER = re.compile(
     r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at|del?|er|ngày|tháng|năm|[г年月日년월일]"
@@ -168,7 +170,7 @@ def _as_seconds(texts: Texts, order: str | None) -> list[Floats]:
         with suppress(ValueError):
             return [texts.astype("datetime64[us]").astype(np.int64) / 1e6]
     day_texts, seconds = zip(*map(_split, texts), strict=True)
-    days, offsets = Cells.of(day_texts), np.array(seconds, np.float64)
+    days, offsets = Cells.of(day_texts), np.array(seconds, np.float64) + (utc_offset(texts) or 0)
 
     worded = [_words(day) for day in days.texts]
     languages = translations(_names(worded))
@@ -186,6 +188,17 @@ def _as_seconds(texts: Texts, order: str | None) -> list[Floats]:
     # Year first, a month of 01/02/24 to 28/02/24 is one day in each of 28 years: not a reading.
     shortest = np.fmin(np.ptp(usual[0]), np.ptp(usual[1]))
     return usual if np.ptp(year_first) > shortest else [*usual, year_first]
+
+
+def utc_offset(texts: Texts) -> int | None:
+    """In seconds, of the one clock on which a column is read. None if it names no zone."""
+    endings = {text[-6:] for text in texts.tolist() if ":" in text}
+    zones = (zone.groups("") for zone in map(_ZONE.search, endings) if zone)
+    return local_offset(60 * _minutes_ahead(*zone) for zone in zones)
+
+
+def _minutes_ahead(sign: str, hours: str, minutes: str) -> int:
+    return (60 * int(hours or 0) + int(minutes or 0)) * (-1 if sign == "-" else 1)
 
 
 def _are_plain_iso(texts: Texts) -> bool:
@@ -227,10 +240,10 @@ def _split(text: str) -> tuple[str, float]:
 def _clock_seconds(text: str) -> float:
     if not (clock := _CLOCK.fullmatch(folded(text))):
         return np.nan
-    hours, minutes, seconds, half, sign, zone_hours, zone_minutes = clock.groups("")
+    hours, minutes, seconds, half, *zone = clock.groups("")
     hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
-    zone = (60 * int(zone_hours or 0) + int(zone_minutes or 0)) * (-1 if sign == "-" else 1)
-    return 60 * (60 * hour + int(minutes) - zone) + float(seconds.replace(",", ".") or 0)
+    minute = 60 * hour + int(minutes) - _minutes_ahead(*zone)
+    return 60 * minute + float(seconds.replace(",", ".") or 0)
 
 
 def _words(text: str) -> list[str]:
