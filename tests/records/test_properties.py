@@ -140,6 +140,7 @@ def outcome(path):
     st.lists(st.sampled_from([*'aa ,,"\n\n\r', '"a,"', '""', "a,a\n", "\r\n", "é"]), max_size=25),
     st.integers(1, 20),
 )
+@example(pieces=[",", "\n", "\n", ",", ","], block_bytes=3)
 @example(pieces=["\r", ","], block_bytes=1)
 @example(pieces=[",", '"a,"', '"'], block_bytes=1)
 @example(pieces=[",", '"a,"', "a", '"a,"'], block_bytes=1)

@@ -26,7 +26,7 @@ from msbnlang.diagnostics import Source, Span, refuse
 from msbnlang.records.options import Options
 from msbnlang.records.readers.frames import polars_cells
 from msbnlang.records.readers.header import HEAD_ROWS, Header, find_header, wrong_width
-from msbnlang.records.sheet import UNDECODED, Cells, RowBatch, Sheet, wrong_encoding
+from msbnlang.records.sheet import UNDECODED, RowBatch, Sheet, wrong_encoding
 from msbnlang.records.values.numbers import is_number
 
 _SEPARATORS = ",;\t|"
@@ -273,30 +273,23 @@ def _regular(block: bytes, sheet: Sheet, first_line: int) -> RowBatch | None:
         frame = pl.read_csv(block, has_header=False, separator=sheet.separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    octets = np.frombuffer(block, np.uint8)
-    line_count = np.count_nonzero(octets == ord("\n")) + (not block.endswith(b"\n"))
-    # Polars does not end a line at a carriage return alone, and mends bad quotes its own way.
-    is_odd = block.count(b"\r") != block.count(b"\r\n") or _misquotes(block, sheet.separator)
-    if frame.height != line_count or is_odd or b"\0" in block:
+    # Polars does not end a line at a carriage return alone.
+    if block.count(b"\r") != block.count(b"\r\n") or b"\0" in block:
+        return None
+    if not _has_plain_lines(block, sheet.separator, frame.height, frame.width):
         return None
     columns = polars_cells(frame)
-    # Polars fills out a short row in silence, which leaves the separators short.
-    quoted = sum(_occurrences(cells, sheet.separator) for cells in columns)
-    separators = np.count_nonzero(octets == ord(sheet.separator)) - quoted
-    doubtful = any(_occurrences(cells, mark) for cells in columns for mark in ('"', "\r"))
-    if doubtful or separators != line_count * (len(columns) - 1):
+    if any((np.strings.find(c.texts, mark) >= 0).any() for c in columns for mark in '"\r'):
         return None
-    return RowBatch(np.arange(first_line, first_line + line_count), columns)
+    return RowBatch(np.arange(first_line, first_line + frame.height), columns)
 
 
-def _misquotes(block: bytes, separator: str) -> bool:
-    """Whether some quote stands anywhere but at the two ends of a cell."""
-    octets = np.frombuffer(b"\n" + block + b"\n", np.uint8)
-    quotes = np.flatnonzero(octets == ord('"'))
+def _has_plain_lines(block: bytes, separator: str, count: int, width: int) -> bool:
+    """Polars mends bad quotes its own way, and rows of another width in silence."""
+    octets = np.frombuffer(b"\n" + block.removesuffix(b"\n") + b"\n", np.uint8)
+    quotes, ends, marks = (np.flatnonzero(octets == ord(mark)) for mark in ('"', "\n", separator))
     outside = np.concatenate([octets[quotes[::2] - 1], octets[quotes[1::2] + 1]])
-    return bool(len(quotes) % 2) or not np.isin(outside, [*f"{separator}\r\n".encode()]).all()
-
-
-def _occurrences(cells: Cells, mark: str) -> int:
-    per_text = np.strings.count(cells.texts, mark)
-    return int(per_text @ cells.counts()) if per_text.any() else 0
+    if len(quotes) % 2 or not np.isin(outside, [*f"{separator}\r\n".encode()]).all():
+        return False
+    marks = marks[quotes.searchsorted(marks) % 2 == 0] if len(quotes) else marks
+    return np.array_equal(marks.searchsorted(ends), np.arange(count + 1) * (width - 1))
