@@ -34,6 +34,16 @@ emit thorough as json
 emit scores as json
 emit trials as json
 """
+FLEET = (ROOT / "specs" / "fleet.msbn").read_text().partition("forecast next")[0]
+FLEET = FLEET.replace('"fleet/', f'"{ROOT.as_posix()}/specs/fleet/')
+FLEET += """
+forecast next { network = fitted  history = months  failure = {Breakdown: yes}  steps = 6 }
+assess risk { network = fitted  failure = {Breakdown: yes} }
+action Filter { do = {Water: clean}  cost = 20 }
+decide plan { network = fitted  history = months  failure = {Breakdown: yes}  loss = 2000 }
+validate trial { learners = [fitted]  target = Breakdown }
+emit next, risk, plan, trial as json
+"""
 
 
 @contextmanager
@@ -78,8 +88,9 @@ def two_workers(tmp_path_factory):
         yield running
 
 
-def test_the_command_writes_the_same_bytes_as_a_local_run(two_workers, write, tmp_path):
-    spec, (address, _) = write("spec.msbn", SPEC), two_workers
+@pytest.mark.parametrize("text", [SPEC, FLEET], ids=["rows", "fleet"])
+def test_the_command_writes_the_same_bytes_as_a_local_run(two_workers, write, tmp_path, text):
+    spec, (address, _) = write("spec.msbn", text), two_workers
     msbnlang.run(spec, out=tmp_path / "local", jobs=1)
     command = [sys.executable, "-m", "msbnlang", "run", spec, "--scheduler", address]
     subprocess.run([*command, "--out", tmp_path / "remote"], check=True, timeout=140)

@@ -33,8 +33,9 @@ def numbers(text: str, at: object) -> Floats:
 
 def number_rows(texts: Sequence[str], at: Callable[[int], object]) -> list[list[float]]:
     """A row from each text, in which commas or white space set the numbers apart."""
+    listed = texts if texts and "," in texts[0] else [",".join(text.split()) for text in texts]
     with suppress(msgspec.DecodeError):
-        if len(rows := _decode_rows(f"[[{'],['.join(texts)}]]")) == len(texts):
+        if len(rows := _decode_rows(f"[[{'],['.join(listed)}]]")) == len(texts):
             return rows
     words = (text.replace(",", " ").split() for text in texts)
     return [_floats(row, at(index)) for index, row in enumerate(words)]
