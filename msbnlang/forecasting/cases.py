@@ -102,7 +102,7 @@ def _branched(
         return cases
     chances = odds / odds.sum(axis=1, keepdims=True)
     if np.count_nonzero(chances) > _MOST_CASES:
-        chances = np.eye(chances.shape[1])[drawn(chances.cumsum(axis=1).T, random)]
+        chances = np.eye(chances.shape[1])[drawn(chances.T, len(chances), random)]
         cases = replace(cases, is_sample=True)
     row, choice = chances.nonzero()
     whole = np.delete(np.arange(len(cases)), rows)

@@ -55,10 +55,12 @@ def chain(node: Node, variables: Mapping[str, Variable]) -> Iterator[Node]:
     if rows * len(node.variable.states) <= _MOST_EXACT_CELLS:
         yield Node(node.variable, node.parents, table(node, variables))
         return
+    groups, subject = _groups(node.gate), f"the gate `{node.variable.name}`"
+    limits.NETWORK_CELLS.enforce(len(groups) * 2 * _MOST_SUMS**2, subject, "give it fewer inputs")
     sums, parents = np.zeros(1), tuple[str, ...]()
     losses = sum(min(math.log(item.strength), 0) for item in node.gate.inputs)
     ceiling = _SURE - thresholds(node.gate, node.variable)[-1] - losses
-    for position, (group, inputs) in enumerate(_groups(node.gate).items()):
+    for position, (group, inputs) in enumerate(groups.items()):
         if position:
             values, shares = _rounded(sums, ceiling)
             states = tuple(map(str, range(len(values))))
@@ -66,7 +68,7 @@ def chain(node: Node, variables: Mapping[str, Variable]) -> Iterator[Node]:
             yield Node(helper, parents, shares)
             sums, parents = values, (helper.name,)
         cells = len(sums) * math.prod(len(variables[parent].states) for parent in group)
-        limits.TABLE_CELLS.enforce(cells * _MOST_SUMS, f"a step of the gate `{node.variable.name}`")
+        limits.TABLE_CELLS.enforce(cells * _MOST_SUMS, f"a step of {subject}")
         sums = np.add.outer(sums, _log_factors(inputs, group, variables)).ravel()
         parents += group
     yield Node(node.variable, parents, _outcome(node, sums))

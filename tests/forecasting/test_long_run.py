@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import msbnlang
 from msbnlang import CompiledNetwork, InputWarning, Sectioning
 from msbnlang.inference.dynamic import long_run as module
 from msbnlang.inference.dynamic.long_run import long_run, with_copies, with_start
@@ -99,3 +100,12 @@ def test_a_chain_too_wide_is_simulated_and_says_so(monkeypatch):
     with pytest.warns(InputWarning, match="simulated runs"):
         settled = long_run(network)
     assert Chain(settled).first == pytest.approx(Chain(network).stationary(), abs=0.01)
+
+
+def test_a_simulation_outlasts_a_long_lag(write):
+    spec = "var A: {no, yes}\nnetwork n { cpt A | A[-200] { no: [0.9, 0.1]  yes: [0.2, 0.8] } }"
+    with pytest.warns(InputWarning, match="too wide to find exactly"):
+        network = msbnlang.read(write("a.msbn", spec))
+    assert msbnlang.query(network, targets=["A"]).marginals["A"]["yes"] == pytest.approx(
+        1 / 3, abs=0.02
+    )

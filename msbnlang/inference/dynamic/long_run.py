@@ -40,6 +40,8 @@ _SETTLED = 1e-13
 _NEGLIGIBLE = 1e-150
 """Its square is still a normal number, so no product is slowed by underflow."""
 _PARTICLES, _SIMULATED_STEPS, _POOLED_STEPS = 2_000, 400, 20
+_LEAST_GENERATIONS = 20
+"""How many times a simulation must outlast the longest lag."""
 _MOST_ROWS = 64
 
 
@@ -188,17 +190,18 @@ def _simulated(
 ) -> list[Node]:
     """Each copy given those before it that it follows most closely, in simulated lives."""
     names, random = [copy.name for copy in copies], np.random.default_rng(0)
+    steps = max(_SIMULATED_STEPS, _LEAST_GENERATIONS * copies[0].lag)
     warn(
         f"the long-run state of {_plain_names(copies)} is too wide to find exactly, so it is "
-        f"estimated from {_PARTICLES:,} simulated runs of {_SIMULATED_STEPS} steps",
+        f"estimated from {_PARTICLES:,} simulated runs of {steps:,} steps",
         "rarer or slower changes than those can show may be misjudged",
     )
     states, _ = Simulator(network, [*known, *names], ()).draw(_PARTICLES, {}, random)
     held = {name: states[name] for name in known}
     step, pooled = Simulator(network, map(successor, copies), [*known, *names]), []
     states = {name: states[name] for name in names}
-    kept = np.linspace(_SIMULATED_STEPS // 2, _SIMULATED_STEPS - 1, _POOLED_STEPS).astype(int)
-    for number in range(_SIMULATED_STEPS):
+    kept = np.linspace(steps // 2, steps - 1, _POOLED_STEPS).astype(int)
+    for number in range(steps):
         states = shifted(step.draw(_PARTICLES, held | states, random)[0], copies)
         if number in kept:
             pooled.append([*held.values(), *(states[name] for name in order)])

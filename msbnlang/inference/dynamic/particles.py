@@ -58,14 +58,18 @@ class Simulator:
             if name in likelihoods:
                 chances = chances * likelihoods[name].T
                 weights *= chances.sum(axis=0)
-            bounds = np.broadcast_to(chances.cumsum(axis=0), (len(chances), particles))
-            states[name] = drawn(bounds, random)
+            states[name] = drawn(chances, particles, random)
         return states, weights
 
 
-def drawn(bounds: Floats, random: np.random.Generator) -> Indices:
-    """A state for each column of running sums, (states, draws)."""
-    return np.asarray((random.random(bounds.shape[1]) * bounds[-1] >= bounds[:-1]).sum(axis=0))
+def drawn(chances: Floats, count: int, random: np.random.Generator) -> Indices:
+    """A state for each column of (states, count), or so many from a single column."""
+    left, states = random.random(count) * chances.sum(axis=0), np.zeros(count, np.intp)
+    # Row by row, since numpy's running sums down a few long rows are ten times as slow.
+    for row in chances[:-1]:
+        left -= row
+        states += left >= 0
+    return states
 
 
 def shifted(states: Columns, copies: Iterable[Variable]) -> States:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network, Node
-from msbnlang.model.variable import Variable
+from msbnlang.model.variable import Variable, lagged_name
 
 
 def earlier_copies(network: Network) -> list[Variable]:
@@ -22,14 +22,17 @@ def earlier_copies(network: Network) -> list[Variable]:
 
 def successor(copy: Variable) -> str:
     """The variable whose state this copy has in the next step."""
-    return copy.earlier(-1).name
+    return lagged_name(copy.plain_name, copy.lag - 1)
 
 
 def with_copies(network: Network, copies: Iterable[Variable] = ()) -> Network:
     """With these copies too, and every copy between one and the present. New ones have no table."""
-    wanted = [*earlier_copies(network), *copies]
-    steps = (copy.earlier(-newer) for copy in wanted for newer in range(copy.lag))
-    added = {copy.name: Node(copy) for copy in steps if copy.name not in network.nodes}
+    added, oldest = dict[str, Node](), dict[str, int]()
+    for copy in (*earlier_copies(network), *copies):
+        for lag in range(copy.lag, oldest.get(copy.plain_name, 0), -1):
+            if (name := lagged_name(copy.plain_name, lag)) not in network.nodes:
+                added[name] = Node(copy.earlier(lag - copy.lag))
+        oldest[copy.plain_name] = max(copy.lag, oldest.get(copy.plain_name, 0))
     if not added:
         return network
     subnets = {
