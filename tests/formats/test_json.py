@@ -16,16 +16,9 @@ from msbnlang.files import chunks_of
 from msbnlang.formats import render
 from msbnlang.formats import results as kinds
 from msbnlang.formats.document.json_text import laid_out
-from msbnlang.model import (
-    assessment,
-    decision,
-    evaluation,
-    findings,
-    forecast,
-    learning,
-    safety,
-    timeline,
-)
+from msbnlang.model.psa import safety
+from msbnlang.model.results import assessment, decision, evaluation, findings, forecast, learning
+from msbnlang.model.time import timeline
 from tests.formats.networks import fleet, unit, wide_gate
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/msbn-1.schema.json").read_text())

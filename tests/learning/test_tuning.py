@@ -79,8 +79,8 @@ def interval_holds_a_huge_odds_ratio(random):
 )
 def test_a_constant_is_needed_for_its_case(name, off, holds, monkeypatch):
     def count():
-        return sum(holds(np.random.default_rng(seed)) for seed in range(12))
+        return sum(holds(np.random.default_rng(seed)) for seed in range(24))
 
     usual = count()
     monkeypatch.setattr(tuning, name, off)
-    assert usual >= max(count() + 2, 6)
+    assert usual >= max(count() + 3, 12)
