@@ -9,8 +9,9 @@ import numpy as np
 
 import msbnlang
 from benchmarks.harness import public_network
+from msbnlang.model.alignment import aligned
 from msbnlang.model.network import Network, Node
-from msbnlang.model.table import Table, aligned
+from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 
 HELD_OUT_ROWS = 10_000

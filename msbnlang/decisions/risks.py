@@ -17,8 +17,8 @@ from msbnlang.inference.dynamic.long_run import long_run
 from msbnlang.inference.dynamic.transition import earlier_copies
 from msbnlang.inference.numbered import imposed, intervene
 from msbnlang.inference.solvers import solver_for
+from msbnlang.model.evidence import Evidence, Given
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Evidence, Given
 from msbnlang.model.results.decision import Action
 from msbnlang.model.uncertainty.restatement import Restatement
 from msbnlang.reliability.steady import bearing_on

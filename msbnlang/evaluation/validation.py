@@ -13,11 +13,13 @@ from msbnlang.evaluation.scores import HeldOut, scores_of
 from msbnlang.evaluation.symptoms import Precedence
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.inference.numbered import ancestral
+from msbnlang.model.alignment import aligned
 from msbnlang.model.network import Network, Recipe
+from msbnlang.model.repeats import without_copies
 from msbnlang.model.results.evaluation import Validation
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.text.spelling import split_lag
-from msbnlang.model.time.series import Series, series_of, spell_time, with_earlier, without_copies
+from msbnlang.model.time.series import Series, series_of, spell_time, with_earlier
 from msbnlang.model.uncertainty.resampling import (
     blocks_of,
     fold,

@@ -18,7 +18,8 @@ from msbnlang.inference.dynamic.conditional import as_roots
 from msbnlang.inference.dynamic.particles import drawn
 from msbnlang.inference.engine import CompiledNetwork
 from msbnlang.inference.numbered import ancestral
-from msbnlang.model.table import MISSING, aligned, coded
+from msbnlang.model.alignment import aligned
+from msbnlang.model.table import MISSING, coded
 from msbnlang.model.text.matching import plain_number
 
 _MOST_CASES = 2**20

@@ -25,10 +25,10 @@ from msbnlang.inference.dynamic.transition import (
     with_copies,
 )
 from msbnlang.inference.numbered import ancestral, intervene
+from msbnlang.model.evidence import Finding, observed_state
 from msbnlang.model.gates import on_state
 from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network, Node
-from msbnlang.model.results.answer import Finding, observed_state
 from msbnlang.model.table import coded
 from msbnlang.model.time.context import time_codes
 from msbnlang.model.time.every import DECIMALS

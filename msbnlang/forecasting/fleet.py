@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from msbnlang import limits
 from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.diagnostics import refuse
+from msbnlang.model.alignment import aligned
 from msbnlang.model.results.history import History
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.text.matching import plain_number
 from msbnlang.model.time.every import Every
 from msbnlang.model.time.series import series_of

@@ -16,9 +16,9 @@ from msbnlang.forecasting.fleet import Fleet, fleet_of
 from msbnlang.forecasting.outlook import ChainRun, run
 from msbnlang.forecasting.projection import Outlook
 from msbnlang.forecasting.reasons import reasons_of
+from msbnlang.model.evidence import Finding
 from msbnlang.model.gates import on_state
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Finding
 from msbnlang.model.results.forecast import AssetRisk, Forecast, ForecastPoint
 from msbnlang.model.table import Table
 from msbnlang.model.text.chances import percent

@@ -13,7 +13,8 @@ from msbnlang.histories.columns import column_of, on_code
 from msbnlang.histories.periods import spelled
 from msbnlang.histories.register import source_of
 from msbnlang.histories.service import Log, Service
-from msbnlang.model.table import MISSING, aligned
+from msbnlang.model.alignment import aligned
+from msbnlang.model.table import MISSING
 from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Variable
 

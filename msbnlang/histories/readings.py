@@ -11,7 +11,8 @@ from msbnlang.diagnostics import counted, refuse
 from msbnlang.histories.columns import Column, column_of, of_readings
 from msbnlang.histories.register import source_of
 from msbnlang.histories.service import Log, Service
-from msbnlang.model.table import MISSING, aligned
+from msbnlang.model.alignment import aligned
+from msbnlang.model.table import MISSING
 from msbnlang.model.variable import Variable
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from msbnlang.arrays import Indices
 from msbnlang.diagnostics import counted, listing, refuse
+from msbnlang.model.repeats import row_hashes
 from msbnlang.model.table import MISSING, Origin, Table
 from msbnlang.model.text.matching import label_key
-from msbnlang.model.time.series import row_hashes
 
 
 @dataclass(frozen=True, eq=False)

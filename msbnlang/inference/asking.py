@@ -13,8 +13,9 @@ from msbnlang.inference.explanation import explain
 from msbnlang.inference.junction.propagation import flattened
 from msbnlang.inference.numbered import Numbered, Scope, intervene, numbered
 from msbnlang.inference.pruning import PrunedQuery
+from msbnlang.model.evidence import Evidence, Intervention
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Answer, Evidence, Intervention, Joint
+from msbnlang.model.results.answer import Answer, Joint
 from msbnlang.model.variable import Variable
 
 Answering = Callable[["Query", Evidence], Answer]

@@ -19,10 +19,12 @@ from msbnlang.inference.junction.batch import Codes
 from msbnlang.inference.junction.forest import TooWide
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.pruning import PrunedQuery
+from msbnlang.model.alignment import as_cases
+from msbnlang.model.evidence import Evidence, Finding
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Answer, CaseAnswers, Evidence, Finding
-from msbnlang.model.table import MISSING, Table, as_cases
+from msbnlang.model.results.answer import Answer, CaseAnswers
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.time.series import with_earlier
 from msbnlang.model.variable import Variable
 

@@ -11,8 +11,8 @@ from msbnlang.inference.junction.forest import PLANNING_WORK, TooWide, plan_fore
 from msbnlang.inference.junction.propagation import LOG_SLOWDOWN, Propagation, flattened, lay_out
 from msbnlang.inference.numbered import Numbered, NumberedFindings, ancestral, numbered
 from msbnlang.inference.pruning import PrunedQuery
+from msbnlang.model.evidence import Given
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Given
 
 _SEARCH_WORK = 2 * 10**9
 """What may be spent on looking for a smaller conflict, once one is found."""

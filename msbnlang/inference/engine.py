@@ -24,9 +24,10 @@ from msbnlang.inference.junction.forest import JunctionForest, TooWide, plan_for
 from msbnlang.inference.junction.propagation import flattened, lay_out, normalised, pieces
 from msbnlang.inference.junction.updating import Beliefs
 from msbnlang.inference.numbered import Numbered, imposed, intervene, numbered
+from msbnlang.model.evidence import Given
 from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Explanation, Given
+from msbnlang.model.results.answer import Explanation
 from msbnlang.model.table import MISSING
 from msbnlang.model.validity import row_faults
 

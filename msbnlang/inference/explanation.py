@@ -22,9 +22,10 @@ from msbnlang.inference.junction.kernels import LOG_MAX, LOG_SUM
 from msbnlang.inference.junction.propagation import Propagation, flattened, lay_out
 from msbnlang.inference.numbered import Numbered, numbered
 from msbnlang.inference.pruning import Observed, PrunedQuery
+from msbnlang.model.evidence import Given
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Explanation, Given
+from msbnlang.model.results.answer import Explanation
 
 _ONE_TABLE_CELLS = 2**12
 _TIE = 1e-12

@@ -13,12 +13,12 @@ import numpy as np
 
 from msbnlang.arrays import Floats
 from msbnlang.diagnostics import listing, refuse, suggest
+from msbnlang.model.evidence import Given, checked_finding, checked_intervention
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.graphs.hypertree import RootedHypertree
 from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network, Node
-from msbnlang.model.results.answer import Given, checked_finding, checked_intervention
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.variable import Variable
 

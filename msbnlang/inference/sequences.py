@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from msbnlang.inference.asking import Query
 from msbnlang.inference.numbered import ancestral
 from msbnlang.inference.solvers import answer_exactly
+from msbnlang.model.evidence import Evidence
 from msbnlang.model.network import Network
 from msbnlang.model.psa.safety import EventTree, SolvedEventTree
-from msbnlang.model.results.answer import Evidence
 
 
 def solved_event_trees(

@@ -19,9 +19,10 @@ from msbnlang.inference.engine import CompiledNetwork, work_of
 from msbnlang.inference.junction.batch import Codes
 from msbnlang.inference.junction.forest import TooWide
 from msbnlang.inference.pruning import PrunedQuery
+from msbnlang.model.evidence import Evidence, likelihood
 from msbnlang.model.handmade import vouched
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Answer, Evidence, Explanation, likelihood
+from msbnlang.model.results.answer import Answer, Explanation
 from msbnlang.model.table import MISSING
 
 if TYPE_CHECKING:

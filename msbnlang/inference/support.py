@@ -12,9 +12,10 @@ import numpy as np
 from msbnlang.arrays import Ints
 from msbnlang.diagnostics import InputError, counted, listing
 from msbnlang.inference.asking import Query, by_junction_trees
+from msbnlang.model.evidence import Evidence
 from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network, Node
-from msbnlang.model.results.answer import Answer, Evidence
+from msbnlang.model.results.answer import Answer
 from msbnlang.model.sectioning import Sectioning
 from msbnlang.model.text.chances import percent
 from msbnlang.model.variable import Variable

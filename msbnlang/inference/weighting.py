@@ -14,9 +14,10 @@ from msbnlang.inference.asking import Query
 from msbnlang.inference.junction.batch import Codes
 from msbnlang.inference.junction.propagation import flattened
 from msbnlang.inference.numbered import Numbered, NumberedFindings, Scope, intervene
+from msbnlang.model.evidence import Evidence
 from msbnlang.model.gates import expand_gates
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Answer, Evidence, Sampling
+from msbnlang.model.results.answer import Answer, Sampling
 from msbnlang.model.table import Table
 from msbnlang.model.uncertainty.resampling import Seed
 

@@ -21,8 +21,8 @@ from msbnlang.learning.structure.orientation import oriented
 from msbnlang.learning.structure.strategy import learn_structure
 from msbnlang.learning.structure.task import task_for
 from msbnlang.model.network import Network, Recipe
+from msbnlang.model.repeats import without_untimed_copies
 from msbnlang.model.results.comparison import changes
-from msbnlang.model.time.series import without_untimed_copies
 from msbnlang.model.uncertainty.resampling import bootstrap_sample
 from msbnlang.parallel import parallel_map
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from msbnlang.model.alignment import aligned
 from msbnlang.model.results.audit import UnevenHoles
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import UNCUT, Variable
 

@@ -19,13 +19,14 @@ from msbnlang.model.text.spelling import quote, spell_state
 from msbnlang.model.variable import Variable
 from msbnlang.records.cleaning.forms import empty_rows
 from msbnlang.records.cleaning.strays import without_stray_rows
+from msbnlang.records.columns import Cells
 from msbnlang.records.holes import uneven_holes
 from msbnlang.records.options import Options
 from msbnlang.records.origin import SheetOrigin
 from msbnlang.records.readers.sources import open_sheet
 from msbnlang.records.roles import Roles, assign_roles, header_name, require_header
 from msbnlang.records.selection import kept_rows, widened
-from msbnlang.records.sheet import Cells, Sheet, typed_text
+from msbnlang.records.sheet import Sheet, typed_text
 from msbnlang.records.values.cells import Encoded, cleaned, encode
 from msbnlang.records.values.markers import DASHES, holes_in
 from msbnlang.records.values.numbers import Numbers, settle_marks

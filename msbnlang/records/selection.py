@@ -9,9 +9,10 @@ import numpy as np
 from msbnlang.arrays import Flags
 from msbnlang.diagnostics import listing, refuse, suggest, warn
 from msbnlang.model.text.matching import claims, name_key, state_key
+from msbnlang.records.columns import Cells, as_texts
 from msbnlang.records.options import Options
 from msbnlang.records.roles import find_column, header_name
-from msbnlang.records.sheet import Cells, Sheet, as_texts
+from msbnlang.records.sheet import Sheet
 from msbnlang.records.values.cells import cleaned
 
 

@@ -1,1 +1,1 @@
-"""What drives failure: fault trees by decision diagrams, and the importance of causes."""
+"""What drives failure: importance, verdicts, cut sets, ranges and diagnosis."""

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from msbnlang.inference.conflict import impossible
-from msbnlang.inference.diagrams.construction import BeyondDiagrams
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.diagrams.logic import is_fault_tree
 from msbnlang.inference.dynamic.long_run import long_run
@@ -28,6 +25,7 @@ from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.directions import Orientations
 from msbnlang.reliability.evidence import suspects, with_evidence
 from msbnlang.reliability.importance import steady_effects
+from msbnlang.reliability.omissions import left_out_if_refused
 from msbnlang.reliability.safety import any_of, with_safety_parts
 from msbnlang.reliability.steady import bearing_on, episodes
 from msbnlang.reliability.uncertainty import with_intervals
@@ -110,7 +108,7 @@ def _with_diagnosis(
 ) -> Assessment:
     """Symptoms count here too, so this needs the whole network, which may be the wider."""
     failure, given, notes = result.failure, result.given, list(result.notes)
-    with _unless_too_large("The inspections and the explanation are", notes):
+    with left_out_if_refused("The inspections and the explanation are", notes):
         if earlier_copies(network) and rests_on_records(network):
             # The copies that bear only on symptoms keep their frequencies in the records.
             network = Network({**network.nodes, **steady.nodes})
@@ -119,7 +117,7 @@ def _with_diagnosis(
         solver = solver or solver_for(network)
         worth = diagnosis.inspections(network, solver, failure, given, result.probability)
         result = replace(result, inspections=tuple(worth))
-        with _unless_too_large("The explanation is", notes):
+        with left_out_if_refused("The explanation is", notes):
             scenario = diagnosis.explanation(network, solver, failure, given)
             result = replace(result, explanation=scenario)
     return replace(result, notes=tuple(notes))
@@ -130,18 +128,10 @@ def _with_cut_sets(result: Assessment, network: Network, solver: Solver, most: i
     if isinstance(solver, FaultTree):
         notes.append("This tree is wide, so its events are ranked, but not its gates.")
     if is_fault_tree(cone := ancestral(network, result.failure)):
-        with _unless_too_large("The minimal cut sets are", notes):
+        with left_out_if_refused("The minimal cut sets are", notes):
             kept = sweeper_for(network, solver)
             tree = kept if isinstance(kept, FaultTree) else FaultTree(cone)
             result = replace(result, cut_sets=minimal_cut_sets(tree, result.failure, most))
             if not result.cut_sets:
                 notes.append("The failure rests on a negation, so it has no minimal cut sets.")
     return replace(result, notes=tuple(notes))
-
-
-@contextmanager
-def _unless_too_large(parts: str, notes: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except (TooWide, BeyondDiagrams) as refusal:
-        notes.append(f"{parts} left out: {refusal.diagnostics[0].message}.")

@@ -7,8 +7,8 @@ import numpy as np
 from msbnlang.arrays import Floats
 from msbnlang.inference.diagrams.logic import is_logical
 from msbnlang.inference.solvers import Solver
+from msbnlang.model.evidence import Evidence
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Evidence
 from msbnlang.model.results.assessment import Inspection, Scenario
 
 _LEAST_SHARE = 1e-9

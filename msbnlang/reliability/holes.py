@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from msbnlang.inference.solvers import States
+from msbnlang.model.alignment import aligned
 from msbnlang.model.network import Network
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.uncertainty.resampling import weights_of
 
 _SIGNIFICANT = 3.0

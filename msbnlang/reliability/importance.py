@@ -14,10 +14,10 @@ from msbnlang.inference.diagrams.logic import is_logical
 from msbnlang.inference.dynamic.long_run import long_run
 from msbnlang.inference.numbered import intervene
 from msbnlang.inference.solvers import Solver, solver_for
+from msbnlang.model.evidence import Evidence
 from msbnlang.model.gates import on_state
 from msbnlang.model.graphs.walks import ancestors
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Evidence
 from msbnlang.model.results.assessment import Driver, Fix
 from msbnlang.model.uncertainty.restatement import Restatement
 from msbnlang.reliability.steady import bearing_on, with_memory

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from msbnlang.arrays import Floats
-from msbnlang.diagnostics import InputError, counted
+from msbnlang.diagnostics import counted
 from msbnlang.inference.diagrams.fault_tree import FaultTree
 from msbnlang.inference.sequences import solved_event_trees
 from msbnlang.inference.solvers import Solver, States, sweeper_for
@@ -32,6 +31,7 @@ from msbnlang.model.table import Table
 from msbnlang.model.uncertainty.intervals import LEVEL
 from msbnlang.model.variable import Variable
 from msbnlang.reliability.importance import Effects
+from msbnlang.reliability.omissions import left_out_if_refused
 
 _USUAL_DRAWS, _FEWEST_DRAWS = 10_000, 1_000
 _USUAL_WORK = 10**10
@@ -92,27 +92,19 @@ def with_safety_parts(
         result = _with_groups(result, network, relevant, chance, seen)
     if draws != 0 and uncertain_events(relevant):
         affordable = max(int(_USUAL_WORK / solver.row_work(both)), _FEWEST_DRAWS)
-        with _unless_refused("The interval is", notes):
+        with left_out_if_refused("The interval is", notes):
             result = _with_draws(
                 result, relevant, chance, draws or min(affordable, _USUAL_DRAWS), seed
             )
     if is_timed:
-        with _unless_refused("The curve over time is", notes):
+        with left_out_if_refused("The curve over time is", notes):
             result = _with_curve(result, relevant, chance)
     trees = network.safety.event_trees if network.safety else ()
     if trees := tuple(t for t in trees if any(p.sequence in relevant.nodes for p in t.paths)):
         result = _without_successes(result, trees, notes)
-        with _unless_refused("The event tree is", notes):
+        with left_out_if_refused("The event tree is", notes):
             result = replace(result, event_trees=solved_event_trees(network, trees, result.given))
     return replace(result, notes=tuple(notes))
-
-
-@contextmanager
-def _unless_refused(part: str, notes: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as refusal:
-        notes.append(f"{part} left out: {refusal.diagnostics[0].message}.")
 
 
 def _without_successes(

@@ -11,8 +11,8 @@ from functools import partial
 
 from msbnlang.diagnostics import recording_warnings
 from msbnlang.inference.junction.forest import TooWide
+from msbnlang.model.evidence import Evidence
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Evidence
 from msbnlang.model.results.assessment import Assessment, Driver, Fix, Uncertainty
 from msbnlang.model.uncertainty.intervals import CHANCE, LEVEL, Interval, interval
 from msbnlang.model.uncertainty.replicates import map_replicates, replicates_of

@@ -7,12 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from msbnlang.diagnostics import listing, nearest, warn
-from msbnlang.model.results.answer import (
-    checked_finding,
-    checked_intervention,
-    is_list,
-    observed_state,
-)
+from msbnlang.model.evidence import checked_finding, checked_intervention, is_list, observed_state
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, ListOf, MapOf, Number, Scope, Text
 from msbnlang.settings.references import StateMap, TableReference, variables_in

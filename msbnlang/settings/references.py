@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from msbnlang.diagnostics import Word, listing, refuse, suggest
+from msbnlang.model.evidence import declared_state
 from msbnlang.model.handmade import checked
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import declared_state
 from msbnlang.model.text.spelling import split_lag
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Kind, MapOf, Scope, Text

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from msbnlang.diagnostics import refuse
 from msbnlang.model.declarations import Declarations
+from msbnlang.model.evidence import declared_state
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import declared_state
 from msbnlang.model.table import Table
 from msbnlang.model.variable import Variable
 from msbnlang.settings.kinds import Choice, File, ListOf, MapOf, Number, Scope, Text, is_scalar

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -11,10 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, refuse
+from msbnlang.model.evidence import Evidence, Intervention
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Answer, Evidence, Intervention
+from msbnlang.model.results.answer import Answer
 from msbnlang.model.table import Table
 from msbnlang.model.text.chances import percent
+from msbnlang.model.text.phrases import wrapped
 from msbnlang.settings.evidence import CasesReference, EvidenceMap, InterventionMap
 from msbnlang.settings.kinds import SEED, Integer, ListOf, Switch
 from msbnlang.settings.references import NetworkReference, VariableName
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 _VARIABLES = ListOf(VariableName("network"))
 _LINES = 8
 _STATES = 6
-_WIDTH = 96
 
 
 def _check(arguments: Arguments) -> None:
@@ -42,7 +42,7 @@ def _check(arguments: Arguments) -> None:
 def _summary(answer: Answer) -> Iterator[str]:
     yield from _results(answer)
     for note in answer.notes:
-        yield from textwrap.wrap(note, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        yield from wrapped(note)
 
 
 def _results(answer: Answer) -> Iterator[str]:

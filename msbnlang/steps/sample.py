@@ -8,8 +8,9 @@ from typing import Annotated
 
 from msbnlang import limits
 from msbnlang.diagnostics import counted, refuse
+from msbnlang.model.alignment import aligned
 from msbnlang.model.network import Network
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.settings.kinds import SEED, Integer, Number
 from msbnlang.settings.references import NetworkReference, Outline
 from msbnlang.settings.step import Arguments, Setting, step

@@ -7,13 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msbnlang import Table, Variable
+from msbnlang.model.repeats import without_copies, without_untimed_copies
 from msbnlang.model.table import MISSING
-from msbnlang.model.time.series import (
-    series_of,
-    with_earlier,
-    without_copies,
-    without_untimed_copies,
-)
+from msbnlang.model.time.series import series_of, with_earlier
 
 ROW = Variable("Row", tuple(map(str, range(500))))
 

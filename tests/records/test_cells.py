@@ -9,9 +9,10 @@ import pytest
 
 import msbnlang
 from msbnlang.diagnostics import InputError, InputWarning
-from msbnlang.model.table import MISSING, Table, aligned, as_cases, for_learning
+from msbnlang.model.alignment import aligned, as_cases, for_learning
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Variable
-from msbnlang.records.sheet import as_texts
+from msbnlang.records.columns import as_texts
 from msbnlang.records.values.numbers import Numbers, both_readings
 from msbnlang.steps.data import data
 from tests.records.logs import flags, named, workbook

@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 
 from msbnlang.diagnostics import InputError, InputWarning
-from msbnlang.model.table import MISSING, aligned, as_cases
+from msbnlang.model.alignment import aligned, as_cases
+from msbnlang.model.table import MISSING
 from msbnlang.model.variable import UNCUT, Variable
 from msbnlang.records.values.sentinels import sentinels
 from msbnlang.steps.data import data

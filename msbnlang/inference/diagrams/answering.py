@@ -9,7 +9,8 @@ from dataclasses import replace
 from msbnlang.inference.asking import Query
 from msbnlang.inference.conflict import impossible
 from msbnlang.inference.diagrams.fault_tree import FaultTree, log_scale
-from msbnlang.model.results.answer import Answer, Evidence
+from msbnlang.model.evidence import Evidence
+from msbnlang.model.results.answer import Answer
 
 
 def by_diagrams(tree: FaultTree, query: Query, given: Evidence) -> Answer:

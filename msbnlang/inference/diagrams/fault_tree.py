@@ -21,9 +21,10 @@ from msbnlang.inference.diagrams.diagram import Diagram
 from msbnlang.inference.diagrams.lanes import LaneSweep
 from msbnlang.inference.diagrams.logic import Logic, is_fault_tree, is_logical
 from msbnlang.inference.junction.propagation import pieces
+from msbnlang.model.evidence import Evidence, likelihood
 from msbnlang.model.gates import table_of
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Evidence, Explanation, likelihood
+from msbnlang.model.results.answer import Explanation
 
 ByState = dict[str, Floats]
 

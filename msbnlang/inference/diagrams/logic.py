@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from msbnlang.inference.diagrams.circuit import FALSE, TRUE, Circuit
+from msbnlang.model.evidence import Finding
 from msbnlang.model.gates import on_state, table_of
 from msbnlang.model.graphs.walks import parents_first
 from msbnlang.model.network import Gate, Network, Node
-from msbnlang.model.results.answer import Finding
 
 _LOGICAL_GATES = ("and", "or", "not", "xor", "atleast")
 _MOST_DRAWN_CELLS = 2**12

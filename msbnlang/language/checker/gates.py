@@ -13,9 +13,9 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
+from msbnlang.model.evidence import declared_state
 from msbnlang.model.gates import ON_STATES, TIMED, on_state
 from msbnlang.model.network import Gate, GateInput, GateKind
-from msbnlang.model.results.answer import declared_state
 from msbnlang.model.text.spelling import spell_state
 from msbnlang.model.validity import checked_tables
 from msbnlang.model.variable import Variable

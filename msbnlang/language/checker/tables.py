@@ -16,7 +16,7 @@ from msbnlang.language import syntax
 from msbnlang.language.checker.reporter import Reporter
 from msbnlang.language.checker.values import numbers_in
 from msbnlang.language.syntax import Token
-from msbnlang.model.results.answer import declared_state
+from msbnlang.model.evidence import declared_state
 from msbnlang.model.text.spelling import spell_state
 from msbnlang.model.validity import ROW_TOLERANCE, checked_tables
 from msbnlang.model.variable import Variable

@@ -20,9 +20,10 @@ from msbnlang.learning.preparation.lags import (
 )
 from msbnlang.learning.preparation.symptoms import with_symptoms
 from msbnlang.learning.problem.statement import Problem
+from msbnlang.model.alignment import for_learning
 from msbnlang.model.network import Network
-from msbnlang.model.table import for_learning
-from msbnlang.model.time.series import Series, series_of, without_copies
+from msbnlang.model.repeats import without_copies
+from msbnlang.model.time.series import Series, series_of
 from msbnlang.model.time.timeline import Timeline
 from msbnlang.model.variable import Variable
 

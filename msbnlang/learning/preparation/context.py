@@ -13,9 +13,10 @@ from msbnlang.learning.families.additive.fleets import has_too_many_assets
 from msbnlang.learning.families.additive.screening import block_gains, totals
 from msbnlang.learning.families.additive.terms import context_terms
 from msbnlang.learning.problem.statement import Problem
+from msbnlang.model.alignment import aligned
 from msbnlang.model.beliefs import Constraints
 from msbnlang.model.network import Network
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.time.context import periods, seasons
 from msbnlang.model.uncertainty.resampling import weights_of
 from msbnlang.model.variable import Variable, lagged_name

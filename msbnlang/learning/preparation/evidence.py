@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from msbnlang.arrays import Codes, Floats, Indices
 from msbnlang.learning import tuning
+from msbnlang.model.repeats import row_hashes
 from msbnlang.model.table import MISSING, Table
-from msbnlang.model.time.series import Series, row_hashes
+from msbnlang.model.time.series import Series
 from msbnlang.model.uncertainty.resampling import weights_of
 
 MOST_STATES = 64

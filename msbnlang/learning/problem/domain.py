@@ -14,9 +14,10 @@ from msbnlang.arrays import Flags, Floats, Ints
 from msbnlang.diagnostics import refuse
 from msbnlang.learning.problem.layout import TableLayout, graph_of, parent_lists
 from msbnlang.learning.problem.rows import Rows, distinct_rows
+from msbnlang.model.alignment import aligned
 from msbnlang.model.gates import expand_gates, table_of
 from msbnlang.model.network import Network, Node
-from msbnlang.model.table import Table, aligned
+from msbnlang.model.table import Table
 from msbnlang.model.variable import Arc, Variable
 
 _MOST_GATE_CELLS = 2**14

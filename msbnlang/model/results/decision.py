@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
-from msbnlang.model.results.answer import Finding
+from msbnlang.model.evidence import Finding
 from msbnlang.model.results.assessment import Grounds, Uncertainty
 from msbnlang.model.text.chances import significant
 from msbnlang.model.uncertainty.intervals import Interval

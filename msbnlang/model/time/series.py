@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from msbnlang.arrays import Codes, Flags, Floats, Indices, Ints
 from msbnlang.diagnostics import counted
-from msbnlang.model.table import MISSING, Table, aligned
+from msbnlang.model.alignment import aligned
+from msbnlang.model.table import MISSING, Table
 from msbnlang.model.variable import Variable
 
 _SLACK = 0.25
@@ -20,7 +20,6 @@ _LEAST_SINGLE_STEPS, _LEAST_FITTING = 0.4, 0.85
 """Of the gaps between rows, the shares that must be one step, and some whole number of steps."""
 _MOST_SHARED = 0.1
 """The share of times that may have several rows."""
-_FEWEST_RUNS = 20
 _APART = 2**20
 """In steps: further than any lag looks."""
 _DAY = 86_400e6
@@ -88,7 +87,7 @@ def series_of(table: Table) -> Series | str:
         return "they have no `time`"
     if table.timeline and table.timeline.failed:
         return "they are lives, which end but once"
-    order, gaps = _in_order(table)
+    order, gaps = in_order(table)
     if np.count_nonzero(gaps == 0) > _MOST_SHARED * len(table):
         way_out = "; name each row's asset with `group`" if table.assets is None else ""
         return f"rows that differ share a time{way_out}"
@@ -130,82 +129,13 @@ def with_earlier(
     return replace(result, codes=codes)
 
 
-def without_copies(table: Table) -> Table:
-    """Timed records, less the rows that only repeat others, as a careless join leaves them.
-
-    Where rows of one time differ, equal ones may be equal by chance. Then, and where the times
-    differ, rows are copies only if every run of equal rows is a multiple of the same length.
-    """
-    if table.times is None or table.timeline or len(table) < 2:
-        return table
-    order, gaps = _in_order(table)
-    if (same_time := gaps == 0).any():
-        order = order[np.lexsort((row_hashes(table)[order], np.append(0, (~same_time).cumsum())))]
-    differs = _differs(table, order)
-    if same_time.any() and not (same_time & differs).any():
-        return without_copies(_merged(table, order, np.append(True, ~same_time)))
-    starts = np.flatnonzero(np.append(True, differs | np.isnan(gaps)))
-    lengths = np.diff(starts, append=len(table))
-    if len(starts) < _FEWEST_RUNS or (copies := np.gcd.reduce(lengths[1:-1])) == 1:
-        return table
-    return _merged(table, order, (np.arange(len(table)) - starts.repeat(lengths)) % copies == 0)
-
-
-def _differs(table: Table, order: Indices) -> Flags:
-    """Whether each row and the next disagree in a cell that both have."""
-    codes = table.codes[order]
-    known = codes != MISSING
-    differs = ((codes[1:] != codes[:-1]) & known[1:] & known[:-1]).any(axis=1)
-    for readings in table.readings.values():
-        differs |= abs(np.diff(readings[order])) > 0
-    return np.asarray(differs)
-
-
-def _merged(table: Table, order: Indices, is_first: Flags) -> Table:
-    """The first of each run of rows, with its holes filled from the rest."""
-    firsts = np.flatnonzero(is_first)
-    readings = {n: np.fmax.reduceat(each[order], firsts) for n, each in table.readings.items()}
-    codes = np.maximum.reduceat(table.codes[order], firsts)
-    return replace(table.take(order[firsts]), codes=codes, readings=readings)
-
-
-def without_untimed_copies(table: Table) -> Table:
-    """Plain records in which every distinct row stands a multiple of n times, with one in n kept.
-
-    Many must stand exactly n times: a few round counts are more likely a tally written out.
-    """
-    if table.times is not None or table.weights is not None or len(table) < 2 * _FEWEST_RUNS:
-        return table
-    hashes = row_hashes(table)
-    if table.assets is not None:
-        hashes += table.assets.astype(np.uint64)
-    counts = np.unique_counts(hashes).counts
-    copies = np.gcd.reduce(counts)
-    if copies == 1 or np.count_nonzero(counts == copies) < max(len(counts) / 3, _FEWEST_RUNS / 2):
-        return table
-    return table.take(np.sort(hashes.argsort()[::copies]))
-
-
 def spell_time(time: np.datetime64 | np.float64) -> str:
     if isinstance(time, np.datetime64):
         return str(np.datetime_as_string(time, "auto")).replace("T", " ")
     return np.format_float_positional(time, trim="-")
 
 
-def row_hashes(table: Table) -> NDArray[np.uint64]:
-    """Equal for rows with equal cells, whatever the order of the columns."""
-    columns: dict[str, NDArray[np.generic]] = dict(zip(table.variables, table.codes.T, strict=True))
-    for name, readings in table.readings.items():
-        columns[name] = np.where(np.isnan(readings), np.inf, readings + 0.0).view(np.uint64)
-    hashes = np.zeros(len(table), np.uint64)
-    for name in sorted(columns):
-        hashes += columns[name].astype(np.uint64)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(32)
-    return hashes
-
-
-def _in_order(table: Table) -> tuple[Indices, Floats]:
+def in_order(table: Table) -> tuple[Indices, Floats]:
     """The rows by asset and time, and the gap from each to the next: NaN across assets."""
     assert table.times is not None
     times, assets = table.times, table.assets

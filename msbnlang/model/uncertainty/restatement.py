@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from msbnlang.arrays import Floats
+from msbnlang.model.evidence import Finding
 from msbnlang.model.network import Network
-from msbnlang.model.results.answer import Finding
 
 _ENOUGH_READINGS = 20_000
 

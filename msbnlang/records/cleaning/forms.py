@@ -11,8 +11,9 @@ import numpy as np
 
 from msbnlang.arrays import Flags, Floats, Indices
 from msbnlang.model.text.matching import claims, state_key
+from msbnlang.records.columns import Cells
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import UNCALCULATED, Cells, Sheet
+from msbnlang.records.sheet import UNCALCULATED, Sheet
 from msbnlang.records.values.cells import unguarded
 from msbnlang.records.values.markers import holes_in
 from msbnlang.records.values.quantities import Quantities, is_quantity

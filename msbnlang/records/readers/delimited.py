@@ -23,10 +23,11 @@ import numpy as np
 
 from msbnlang import files, limits, progress
 from msbnlang.diagnostics import Source, Span, refuse
+from msbnlang.records.columns import RowBatch
 from msbnlang.records.options import Options
 from msbnlang.records.readers.frames import polars_cells
 from msbnlang.records.readers.header import HEAD_ROWS, Header, find_header, wrong_width
-from msbnlang.records.sheet import UNDECODED, RowBatch, Sheet, wrong_encoding
+from msbnlang.records.sheet import UNDECODED, Sheet, wrong_encoding
 from msbnlang.records.values.numbers import is_number
 
 _SEPARATORS = ",;\t|"

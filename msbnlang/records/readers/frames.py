@@ -9,15 +9,8 @@ import numpy as np
 
 from msbnlang import files, limits
 from msbnlang.diagnostics import refuse
-from msbnlang.records.sheet import (
-    THREE_DECIMALS,
-    Cells,
-    RowBatch,
-    Sheet,
-    as_texts,
-    cell_text,
-    typed_text,
-)
+from msbnlang.records.columns import Cells, RowBatch, as_texts
+from msbnlang.records.sheet import THREE_DECIMALS, Sheet, cell_text, typed_text
 
 if TYPE_CHECKING:
     import polars as pl

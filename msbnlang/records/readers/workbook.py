@@ -21,10 +21,11 @@ from python_calamine import (
 from msbnlang import files, limits
 from msbnlang.diagnostics import InputError, listing, refuse, suggest
 from msbnlang.model.text.matching import Matcher, name_key, state_key
+from msbnlang.records.columns import RowBatch
 from msbnlang.records.options import Options
 from msbnlang.records.readers.archive import prepared
 from msbnlang.records.readers.header import HEAD_ROWS, Header, find_header, wrong_width
-from msbnlang.records.sheet import UNCALCULATED, RowBatch, Sheet, cell_text
+from msbnlang.records.sheet import UNCALCULATED, Sheet, cell_text
 from msbnlang.records.values.markers import marker_keys
 
 _BATCH_ROWS = 2**14

@@ -17,6 +17,7 @@ from msbnlang.model.table import MISSING, Times
 from msbnlang.model.text.matching import folded, name_key
 from msbnlang.records.cleaning.forms import empty_rows
 from msbnlang.records.cleaning.strays import without_stray_rows
+from msbnlang.records.columns import Cells
 from msbnlang.records.options import Options
 from msbnlang.records.readers.sources import open_sheet
 from msbnlang.records.reading import assets_in
@@ -29,7 +30,7 @@ from msbnlang.records.roles import (
     stand_in_header,
 )
 from msbnlang.records.selection import widened
-from msbnlang.records.sheet import Cells, Sheet
+from msbnlang.records.sheet import Sheet
 from msbnlang.records.values.discovery import Content, Profile, examine
 from msbnlang.records.values.quantities import Quantities
 from msbnlang.records.values.states import is_scale

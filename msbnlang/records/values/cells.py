@@ -15,8 +15,9 @@ from msbnlang.model.table import MISSING, coded
 from msbnlang.model.text.matching import Matcher, plain_number, state_key
 from msbnlang.model.text.spelling import quote
 from msbnlang.model.variable import Variable
+from msbnlang.records.columns import Cells
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Cells, Sheet, shortened
+from msbnlang.records.sheet import Sheet, shortened
 from msbnlang.records.values.measurements import read_measurements
 from msbnlang.records.values.numbers import both_readings
 from msbnlang.records.values.quantities import is_quantity

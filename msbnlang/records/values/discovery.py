@@ -12,7 +12,8 @@ import numpy as np
 from msbnlang.model.text.matching import Matcher, name_key, state_key
 from msbnlang.model.text.spelling import spell_name, spell_state
 from msbnlang.model.variable import Variable
-from msbnlang.records.sheet import Sheet, as_texts
+from msbnlang.records.columns import as_texts
+from msbnlang.records.sheet import Sheet
 from msbnlang.records.values.quantities import is_quantity
 from msbnlang.records.values.states import (
     MOST_STATES,

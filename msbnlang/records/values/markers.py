@@ -8,7 +8,7 @@ import numpy as np
 
 from msbnlang.arrays import Flags
 from msbnlang.model.text.matching import state_key
-from msbnlang.records.sheet import Cells
+from msbnlang.records.columns import Cells
 
 DASHES = ("-", "--", "–", "—")
 _USUAL_MARKERS = (

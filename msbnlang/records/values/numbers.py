@@ -9,7 +9,8 @@ import numpy as np
 
 from msbnlang.arrays import Flags, Floats
 from msbnlang.model.text.matching import folded
-from msbnlang.records.sheet import Sheet, Texts
+from msbnlang.records.columns import Texts
+from msbnlang.records.sheet import Sheet
 
 
 def _pattern(mark: str, grouping: str) -> re.Pattern[str]:

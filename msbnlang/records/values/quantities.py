@@ -11,7 +11,7 @@ import numpy as np
 
 from msbnlang.arrays import Flags, Floats
 from msbnlang.model.text.matching import folded
-from msbnlang.records.sheet import Texts, as_texts
+from msbnlang.records.columns import Texts, as_texts
 from msbnlang.records.values.numbers import Numbers, is_number
 
 UNIT = re.compile(

@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 
 from msbnlang.diagnostics import nearest
 from msbnlang.model.text.matching import state_key
-from msbnlang.records.sheet import UNCALCULATED, Cells, Sheet
+from msbnlang.records.columns import Cells
+from msbnlang.records.sheet import UNCALCULATED, Sheet
 from msbnlang.records.values.cells import YES_AND_NO, anagram, cleaned
 from msbnlang.records.values.markers import marker_keys
 from msbnlang.records.values.numbers import is_number

@@ -17,8 +17,9 @@ from msbnlang.diagnostics import InputError
 from msbnlang.model.table import Times
 from msbnlang.model.text.matching import folded
 from msbnlang.model.time.every import local_offset
+from msbnlang.records.columns import Cells, Texts, as_texts
 from msbnlang.records.options import Options
-from msbnlang.records.sheet import Cells, Sheet, Texts, as_texts
+from msbnlang.records.sheet import Sheet
 from msbnlang.records.values.markers import holes_in
 from msbnlang.records.values.months import Months, in_english, translations
 from msbnlang.records.values.numbers import Numbers
