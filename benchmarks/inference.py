@@ -98,7 +98,7 @@ def run_ours(network: Network, table: Table) -> Outcome:
         seconds, answer = timed(lambda: msbnlang.query(network, cases=table))
         return vars(Timing(seconds, answer.cases[0].probabilities))
     given = states_in(network, table)
-    msbnlang.query(msbnlang.generate())  # Loads the kernels.
+    msbnlang.query(network)  # Loads the kernels, and checks the unpickled network.
     seconds, marginals = timed(lambda: msbnlang.query(network, given=given).marginals)
     return vars(Timing(seconds, np.array([p for one in marginals.values() for p in one.values()])))
 
