@@ -106,7 +106,9 @@ class Candidates:
         if variable.context:
             yield from context_terms(parent, variable.context, states)
         elif states > 2:
-            if variable.cuts:
+            timeline = self.regression.problem.table.timeline
+            # The hazard by age follows the recorded curve, and is not forced to be Weibull's.
+            if variable.cuts and not (timeline and timeline.age == variable.name):
                 yield Term((parent,), ("power law",), power_law(variable.cuts), math.log(6))
             yield Term((parent,), ("graded",), graded(states), math.log(3))
             if not variable.cuts:
