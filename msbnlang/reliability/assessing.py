@@ -23,7 +23,7 @@ from msbnlang.model.uncertainty.replicates import rests_on_records
 from msbnlang.reliability import diagnosis
 from msbnlang.reliability.cut_sets import minimal_cut_sets
 from msbnlang.reliability.directions import Orientations
-from msbnlang.reliability.evidence import suspects, with_evidence
+from msbnlang.reliability.evidence import false_causes, suspects, with_evidence
 from msbnlang.reliability.importance import steady_effects
 from msbnlang.reliability.omissions import left_out_if_refused
 from msbnlang.reliability.safety import any_of, with_safety_parts
@@ -50,6 +50,7 @@ def assess_failure(
     if solver.log_evidence(given) == -math.inf:
         raise impossible(steady, given)
     effects = replace(steady_effects(relevant, steady, solver, failure, given), network=network)
+    effects = effects.without(false_causes(network, failure))
     result = Assessment(
         failure,
         effects.probability,

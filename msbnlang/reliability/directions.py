@@ -25,6 +25,7 @@ from msbnlang.model.text.spelling import spell_name
 from msbnlang.model.uncertainty.intervals import Interval, interval
 from msbnlang.model.uncertainty.replicates import replicates_of
 from msbnlang.model.variable import Arc
+from msbnlang.reliability.evidence import false_causes
 from msbnlang.reliability.importance import Effects, effects_in
 from msbnlang.reliability.steady import bearing_on, with_memory
 
@@ -44,7 +45,7 @@ class Orientations:
     def __init__(self, result: Assessment, network: Network, effects: Effects) -> None:
         self._failure, self._given = result.failure, result.given
         self._drawn = replace(network, sectioning=Sectioning(), learning=None, recipe=None)
-        self._effects = effects
+        self._effects, self._idle = effects, false_causes(network, result.failure)
         self._seen: dict[str, dict[frozenset[str], tuple[Turns, Effects]]] = defaultdict(dict)
         self._open_arcs: set[Arc] = set()
         self._complete = True
@@ -148,7 +149,7 @@ class Orientations:
     def _newcomers(self, result: Assessment) -> tuple[Driver, ...]:
         listed = {driver.variable for driver in result.drivers if driver.birnbaum > 0}
         found = []
-        for name in sorted(self._seen.keys() - listed):
+        for name in sorted(self._seen.keys() - listed - self._idle):
             causes = (each for each in self._effects_of(name) if name in each.usual)
             drivers = [driver for each in causes for driver in each.drivers_of(name)]
             best = max(drivers, key=lambda driver: driver.fussell_vesely, default=None)

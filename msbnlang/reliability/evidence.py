@@ -30,9 +30,10 @@ def evidence_of(network: Network, failure: Collection[str]) -> Mapping[str, Grou
     """For each cause under its plain name: that of the weakest arc on its best path."""
     arcs, found = list(_arcs(network)), dict[str, Grounds]()
     parents: dict[str, list[str]] = {name: [] for name in network.nodes}
+    proxies = proxies_of(network, failure)
     for level in _STRONGEST_FIRST:
         for (parent, child), evidence in arcs:
-            if evidence == level:
+            if evidence == level and parent not in proxies:
                 parents[child].append(parent)
         found = dict.fromkeys(ancestors(parents, failure), level) | found
     # A common-cause group acts through its events, and is no ancestor itself.
@@ -40,6 +41,21 @@ def evidence_of(network: Network, failure: Collection[str]) -> Mapping[str, Grou
         for event in filter(found.__contains__, group.events):
             found.setdefault(group.name, found[event])
     return found
+
+
+def proxies_of(network: Network, failure: Collection[str]) -> list[str]:
+    """The stand-ins for the asset, but for any that somebody has named as a cause."""
+    every = network.learning.findings if network.learning else ()
+    found = [(name, own.variable) for own in every for name in own.proxies]
+    assumed = {arc for arc, grounds in _arcs(network) if grounds == "assumed"} if found else ()
+    return [name for name, child in found if child in failure and (name, child) not in assumed]
+
+
+def false_causes(network: Network, failure: States) -> set[str]:
+    """The proxies, and whatever reaches the failure only through them."""
+    if not proxies_of(network, failure):
+        return set()
+    return set(causes(network, failure)).difference(evidence_of(network, failure))
 
 
 def weakest(grounds: Iterable[Grounds]) -> Grounds:

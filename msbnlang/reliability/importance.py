@@ -96,6 +96,9 @@ class Effects:
         useful = [fix for fix in best if fix and fix.reduction > _NOISE]
         return sorted(useful, key=lambda fix: (-fix.reduction, fix.variable))
 
+    def without(self, names: Collection[str]) -> Effects:
+        return replace(self, after={n: row for n, row in self.after.items() if n not in names})
+
     def restated(self, original: Network) -> Effects:
         """A replicate's effects, in the states of the network that it is a replicate of."""
         restatement = Restatement(original, self.network)

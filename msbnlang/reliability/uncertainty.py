@@ -17,6 +17,7 @@ from msbnlang.model.results.assessment import Assessment, Driver, Fix, Uncertain
 from msbnlang.model.uncertainty.intervals import CHANCE, LEVEL, Interval, interval
 from msbnlang.model.uncertainty.replicates import map_replicates, replicates_of
 from msbnlang.model.uncertainty.restatement import Restatement
+from msbnlang.reliability.evidence import false_causes
 from msbnlang.reliability.importance import Effects, effects_in
 from msbnlang.reliability.steady import with_memory
 
@@ -46,7 +47,8 @@ def with_intervals(
     # The network itself has given any warnings.
     with recording_warnings():
         found = map_replicates(partial(_effects, asked), questions, network, "Assessing resamples")
-    replicates = [effects.restated(network) for effects in found if effects]
+    idle = false_causes(network, result.failure)
+    replicates = [effects.restated(network).without(idle) for effects in found if effects]
     if not replicates:
         return replace(result, digits=2, notes=(*result.notes, "No resample could be assessed."))
     spread = interval(result.probability, (each.probability for each in replicates), CHANCE)

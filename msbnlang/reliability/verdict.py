@@ -13,7 +13,7 @@ from msbnlang.model.text.chances import percent, percent_range, significant
 from msbnlang.model.text.phrases import assignments, some, step_name, times
 from msbnlang.model.uncertainty.intervals import ENOUGH
 from msbnlang.model.uncertainty.replicates import rests_on_records
-from msbnlang.reliability.evidence import findings_on
+from msbnlang.reliability.evidence import findings_on, proxies_of
 from msbnlang.reliability.holes import Holes, holes_of
 
 _FIRM = 0.95
@@ -202,6 +202,11 @@ def _context(findings: Findings, network: Network) -> Iterator[str]:
                 f"The odds of failure are about {times(effect.odds_ratio)} the average "
                 f"{where}{effect.state}, for no recorded reason."
             )
+    if proxies := proxies_of(network, [findings.variable]):
+        yield (
+            f"The assets that fail more differ in {some(proxies)}, but within an asset "
+            "the records show no such effect."
+        )
     if findings.symptoms:
         verb = "only shows" if len(findings.symptoms) == 1 else "only show"
         yield f"{some(findings.symptoms)} {verb} the failure itself."

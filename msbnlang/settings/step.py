@@ -159,7 +159,10 @@ def _check_type(key: str, value: Any, annotation: Any) -> None:
     """For a setting that has no kind to check it."""
     options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
     classes = tuple(get_origin(option) or option for option in options)
-    if Any not in classes and (isinstance(value, str) or not isinstance(value, classes)):
+    if Any in classes:
+        return
+    # Text is a sequence too, but never of what a setting wants.
+    if not (str in classes if isinstance(value, str) else isinstance(value, classes)):
         expected = " or ".join(f"`{each.__name__}`" for each in classes if each is not NoneType)
         raise refuse(f"{key}: expected {expected}, but found {type(value).__name__}")
 

@@ -12,7 +12,7 @@ from msbnlang.diagnostics import Word, refuse
 from msbnlang.model.network import Network
 from msbnlang.model.results.decision import Action, Decision
 from msbnlang.model.table import Table
-from msbnlang.model.text.phrases import assignments
+from msbnlang.model.text.phrases import assignments, some
 from msbnlang.settings.evidence import InterventionMap, ObservationMap
 from msbnlang.settings.failure import AnyOf, Bootstrap, Failure, Seed, check_failure
 from msbnlang.settings.implied import all_results
@@ -109,8 +109,12 @@ def decide(
     from msbnlang.decisions.risks import DecisionProblem, with_distributions
     from msbnlang.reliability import safety
     from msbnlang.reliability.assessing import basis
+    from msbnlang.reliability.evidence import false_causes
 
-    actions = [with_distributions(a, _imposed(a.do, network), network) for a in actions]
+    idle = false_causes(network, failure)
+    imposed = ({n: s for n, s in _imposed(a.do, network).items() if n not in idle} for a in actions)
+    useless = sorted(idle.intersection(name for action in actions for name in action.do))
+    actions = [with_distributions(a, do, network) for a, do in zip(actions, imposed, strict=True)]
     model, event = safety.any_of(network, failure) if any_of else (network, failure)
     problem = DecisionProblem(model, actions, event, given or {}, loss, budget)
     if history is None:
@@ -119,4 +123,7 @@ def decide(
         decision = decide_for_fleet(problem, history, bootstrap, seed)
     per = per or basis(network, problem.relevant)
     decision = replace(decision, failure=failure, any_of=any_of, per=per)
+    if useless:
+        note = f"Changing {some(useless)} is given no effect: the records show none within assets."
+        decision = replace(decision, notes=(*decision.notes, note))
     return replace(decision, conclusion=conclusion(decision))

@@ -131,7 +131,7 @@ def test_a_fault_that_was_seen_stays_if_the_repair_fails():
 
 def test_actions_that_help_only_together():
     network = network_of(*(event(n, 1.0) for n in "ABC"), gate("Top", "or", *"ABC"))
-    actions = {n: msbnlang.action(do={n: "no"}, cost=0.1) for n in "ABC"}
+    actions = [msbnlang.action(do={n: "no"}, cost=0.1, name=n) for n in "ABC"]
     result = msbnlang.decide(network, TOP, loss=10, budget=0.3, actions=actions)
     assert [option.saving for option in result.options] == pytest.approx([-0.1] * 3)
     assert (result.best.actions, result.best.cost) == (("A", "B", "C"), 0.3)

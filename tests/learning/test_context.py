@@ -35,6 +35,33 @@ def test_a_strong_cause_is_named(kind):
     assert verdict(learned(log := one(kind))) in log.causes
 
 
+def large_fleet(bypass_odds_ratio):
+    log = fleet(np.random.default_rng(3), 1000, 4)
+    log.risk += np.log(bypass_odds_ratio) * log.columns["Bypass"]
+    return learned(log)
+
+
+def test_what_only_marks_the_bad_units_of_a_large_fleet_predicts_and_causes_nothing(tmp_path):
+    msbnlang.write(large_fleet(1), tmp_path / "fleet.json")
+    network = msbnlang.read(tmp_path / "fleet.json")
+    assert "Bypass" in network.parents["Trip"]
+    risk = msbnlang.assess(network, failure=FAILURE)
+    assert risk.drivers[0].variable == risk.fixes[0].variable == "Wear"
+    assert risk.drivers[0].rank_interval == (1, 1)
+    assert "Bypass" not in {item.variable for item in (*risk.drivers, *risk.fixes)}
+    assert "fail more differ in Bypass" in risk.conclusion
+    actions = [msbnlang.action(do={name: "no"}, cost=1, name=name) for name in ("Bypass", "Wear")]
+    plan = msbnlang.decide(network, FAILURE, loss=1000, actions=actions, bootstrap=0)
+    assert plan.best.actions == ("Wear",)
+    assert "Changing Bypass is given no effect" in plan.notes[-1]
+
+
+def test_what_marks_the_bad_units_and_also_harms_stays_a_driver():
+    risk = msbnlang.assess(large_fleet(1.7), failure=FAILURE, bootstrap=0)
+    assert "Bypass" in {driver.variable for driver in risk.drivers}
+    assert "fail more differ" not in risk.conclusion
+
+
 def test_an_outage_is_one_event_and_its_gate_keeps_both_rates():
     log = replace(one("lasting"), outage_days=5.0, holes=0.0, days=8000, columns={})
     log.cause("Wear", log.flag(0.3, 20), 6)

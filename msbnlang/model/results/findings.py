@@ -44,6 +44,8 @@ class Findings:
     """The assets, seasons and periods that stand out; the worst first."""
     symptoms: tuple[str, ...] = ()
     """The readings that only show the failure itself."""
+    proxies: tuple[str, ...] = ()
+    """The parents that only tell bad assets from good ones. They predict, and cause nothing."""
     detectable: float | None = None
     """The least odds ratio that would usually be shown, for a typical candidate. None if none."""
     lasting: bool = False

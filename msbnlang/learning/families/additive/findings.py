@@ -11,6 +11,7 @@ from msbnlang.arrays import Floats
 from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.gate import effects_by_parents
 from msbnlang.learning.families.additive.posterior import Posterior
+from msbnlang.learning.families.additive.rivals import proxies_among
 from msbnlang.learning.families.additive.selection import Selection
 from msbnlang.model.results.findings import SHOWN, Effect, Findings
 from msbnlang.model.text.chances import significant
@@ -51,6 +52,7 @@ def findings_of(
         suspects=tuple(effect for name, effect in suspects.items() if name not in named),
         context=tuple(context[:_MOST_CONTEXT_EFFECTS]),
         symptoms=regression.problem.symptoms.get(response.variable.name, ()),
+        proxies=tuple(proxies_among(selection, parents)),
         detectable=_detectable(selection),
         lasting=response.onset is not None,
     )

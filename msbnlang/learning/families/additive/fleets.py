@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +12,12 @@ from msbnlang.learning import tuning
 from msbnlang.learning.families.additive.screening import totals
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 from msbnlang.learning.families.additive.terms import Term
+from msbnlang.model.results.findings import SHOWN
 from msbnlang.model.table import MISSING, Table
 from msbnlang.model.uncertainty.resampling import weights_of
+
+_CLEAR_Z = 4
+"""The effect was fitted to the same rows, so z averages about 1 where there is none."""
 
 
 def has_too_many_assets(table: Table) -> bool:
@@ -56,21 +61,35 @@ def means_by_context(
             yield Term((at,), ("means", *copies), basis)
 
 
-def evidence_within_assets(
-    selection: Selection, model: FittedModel, copies: Collection[int]
-) -> float:
-    """Where assets are too many: the log odds for a cause's fitted effect, each asset on its own.
+@dataclass(frozen=True)
+class ScoreTest:
+    """Of a cause's fitted effect against none."""
 
-    It is stratified by asset, as in Mantel and Haenszel's test. Infinite if it does not apply.
-    """
+    score: float
+    information: float
+
+    @property
+    def evidence(self) -> float:
+        return self.score - self.information / 2
+
+    @property
+    def refutes(self) -> bool:
+        """Whether it rules the fitted effect out, and does not show a smaller one either."""
+        return self.evidence < -SHOWN and self.score < _CLEAR_Z * math.sqrt(self.information)
+
+
+def within_assets(
+    selection: Selection, model: FittedModel, copies: Collection[int]
+) -> ScoreTest | None:
+    """Where assets are too many: a test stratified by asset, as Mantel and Haenszel's is."""
     response, regression = selection.response, selection.response.regression
     table, variables = regression.problem.table, regression.variables
     is_cause = selection.candidates.causes.issuperset(copies)
     if table.assets is None or not (is_cause and has_too_many_assets(table)):
-        return math.inf
+        return None
     logistic = selection.best_logistic(having=next(at for at in model.parents if at in copies))
     if not logistic or _is_carried(selection, copies):
-        return math.inf
+        return None
     by_name = dict(zip(table.variables, table.codes.T, strict=True))
     levels, effects = by_name[response.variable.name], np.zeros(len(table))
     counted = (levels != MISSING) & (table.assets != MISSING)
@@ -89,6 +108,6 @@ def evidence_within_assets(
         v - totals(assets, weights * v, 1)[assets] / sizes for v in (effects, outcomes)
     )
     if not len(cause) or weights @ cause**2 <= tuning.LEAST_WITHIN * weights.sum() * effects.var():
-        return math.inf
+        return None
     spreads = totals(assets, weights * outcome**2, 1)[assets] / np.maximum(sizes - 1, 1)
-    return float(weights @ (cause * outcome - spreads * cause**2 / 2))
+    return ScoreTest(float(weights @ (cause * outcome)), float(weights @ (spreads * cause**2)))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from msbnlang.learning.families.additive.fleets import evidence_within_assets, means_by_context
+from msbnlang.learning.families.additive.fleets import means_by_context, within_assets
 from msbnlang.learning.families.additive.posterior import Logistic
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
@@ -77,7 +77,17 @@ def _evidence(selection: Selection, copies: Collection[int], table_score: float)
     echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()
     fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
     evidence -= echoed * max(fit_gained, 0)
-    return float(min(evidence, evidence_within_assets(selection, having, copies)))
+    test = within_assets(selection, having, copies)
+    return float(min(evidence, test.evidence) if test else evidence)
+
+
+def proxies_among(selection: Selection, parents: Collection[int]) -> Iterator[str]:
+    """Those that tell bad assets from good ones, and make no difference within an asset."""
+    for copies in _by_variable(selection, parents):
+        having = (m for m in selection.models.values() if not set(copies).isdisjoint(m.parents))
+        best = max(having, key=lambda model: model.score, default=None)
+        if best and (test := within_assets(selection, best, copies)) and test.refutes:
+            yield selection.candidates.variables[copies[0]].plain_name
 
 
 def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[int]]:
