@@ -32,7 +32,7 @@ def evidence_of(network: Network, failure: Collection[str]) -> Mapping[str, Grou
     parents: dict[str, list[str]] = {name: [] for name in network.nodes}
     proxies = proxies_of(network, failure)
     for level in _STRONGEST_FIRST:
-        for (parent, child), evidence in arcs:
+        for (parent, child), evidence, _ in arcs:
             if evidence == level and parent not in proxies:
                 parents[child].append(parent)
         found = dict.fromkeys(ancestors(parents, failure), level) | found
@@ -44,11 +44,17 @@ def evidence_of(network: Network, failure: Collection[str]) -> Mapping[str, Grou
 
 
 def proxies_of(network: Network, failure: Collection[str]) -> list[str]:
-    """The stand-ins for the asset, but for any that somebody has named as a cause."""
-    every = network.learning.findings if network.learning else ()
-    found = [(name, own.variable) for own in every for name in own.proxies]
-    assumed = {arc for arc, grounds in _arcs(network) if grounds == "assumed"} if found else ()
-    return [name for name, child in found if child in failure and (name, child) not in assumed]
+    """The parents that stand in for the asset, unless somebody has named them as causes.
+
+    The count of the failure itself is one: the bad assets are those that have failed before.
+    """
+    if not network.learning:
+        return []
+    found = {(name, own.variable) for own in network.learning.findings for name in own.proxies}
+    found.update(network.timeline.counts.items() if network.timeline else ())
+    found = {arc for arc in found if arc[1] in failure}
+    arcs = [(arc, stated) for arc, _, stated in _arcs(network) if arc in found] if found else []
+    return sorted({arc[0] for arc, _ in arcs} - {arc[0] for arc, stated in arcs if stated})
 
 
 def false_causes(network: Network, failure: States) -> set[str]:
@@ -62,20 +68,20 @@ def weakest(grounds: Iterable[Grounds]) -> Grounds:
     return max(grounds, key=_STRONGEST_FIRST.index)
 
 
-def _arcs(network: Network) -> Iterator[tuple[Arc, Grounds]]:
+def _arcs(network: Network) -> Iterator[tuple[Arc, Grounds, bool]]:
+    """Each with what it rests on, and whether somebody has stated it."""
     accounts = {(a.parent, a.child): a for a in network.learning.arcs} if network.learning else {}
     written = set(network.written_arcs)
     for parent, child in network.arcs:
         if network.variables[child].lag:
             continue
         account = accounts.get((parent, child))
-        vouched = (parent, child) in written or not network.nodes[child].estimated
-        evidence: Grounds = "suspected"
+        is_stated = (parent, child) in written or not network.nodes[child].estimated
+        is_stated |= bool(account and (account.required or account.expert_score > 0))
+        evidence: Grounds = "assumed" if is_stated else "suspected"
         if account and _log_odds(account, len(network.nodes)) >= SHOWN:
             evidence = "shown"
-        elif vouched or (account and (account.required or account.expert_score > 0)):
-            evidence = "assumed"
-        yield (network.variables[parent].plain_name, child), evidence
+        yield (network.variables[parent].plain_name, child), evidence, is_stated
 
 
 def _log_odds(account: ArcAccount, candidates: int) -> float:
@@ -136,7 +142,8 @@ def _e_value(driver: Driver) -> float | None:
 def suspects(result: Assessment, network: Network) -> list[Driver]:
     """The candidates too weak for an arc, each with the effect that it would have if real."""
     findings, found = findings_on(network, result.failure), dict[str, Driver]()
-    listed = {*causes(network, result.failure), *result.given}
+    listed = {*result.given, *proxies_of(network, result.failure)}
+    listed |= set(causes(network, result.failure)) - false_causes(network, result.failure)
     for effect in findings.suspects if findings else ():
         name, lag = (
             (effect.variable, 0) if effect.variable in network.nodes else split_lag(effect.variable)

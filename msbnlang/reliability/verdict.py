@@ -198,15 +198,19 @@ def _context(findings: Findings, network: Network) -> Iterator[str]:
         if variable and variable.context not in told and effect.odds_ratio > 1:
             told.add(variable.context)
             where = f"at {effect.variable} " if variable.context == "asset" else "in "
+            where += "the period " * (variable.context == "drift")
             yield (
                 f"The odds of failure are about {times(effect.odds_ratio)} the average "
                 f"{where}{effect.state}, for no recorded reason."
             )
-    if proxies := proxies_of(network, [findings.variable]):
+    proxies = proxies_of(network, [findings.variable])
+    if refuted := [name for name in proxies if name in findings.proxies]:
         yield (
-            f"The assets that fail more differ in {some(proxies)}, but within an asset "
+            f"The assets that fail more differ in {some(refuted)}, but within an asset "
             "the records show no such effect."
         )
+    if counts := [name for name in proxies if name not in findings.proxies]:
+        yield f"Past failures ({some(counts)}) help to predict, and are not counted as a cause."
     if findings.symptoms:
         verb = "only shows" if len(findings.symptoms) == 1 else "only show"
         yield f"{some(findings.symptoms)} {verb} the failure itself."

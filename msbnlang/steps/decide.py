@@ -109,9 +109,11 @@ def decide(
     from msbnlang.decisions.risks import DecisionProblem, with_distributions
     from msbnlang.reliability import safety
     from msbnlang.reliability.assessing import basis
-    from msbnlang.reliability.evidence import false_causes
+    from msbnlang.reliability.evidence import proxies_of
 
-    idle = false_causes(network, failure)
+    # An action that resets a count of failures stands for a new asset.
+    counts = network.timeline.counts if network.timeline else ()
+    idle = set(proxies_of(network, failure)).difference(counts)
     imposed = ({n: s for n, s in _imposed(a.do, network).items() if n not in idle} for a in actions)
     useless = sorted(idle.intersection(name for action in actions for name in action.do))
     actions = [with_distributions(a, do, network) for a, do in zip(actions, imposed, strict=True)]

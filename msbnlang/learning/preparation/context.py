@@ -9,7 +9,7 @@ import numpy as np
 
 from msbnlang.arrays import Codes, Floats
 from msbnlang.learning import tuning
-from msbnlang.learning.families.additive.fleets import has_too_many_assets
+from msbnlang.learning.families.additive.asset_rows import has_too_many_assets
 from msbnlang.learning.families.additive.screening import block_gains, totals
 from msbnlang.learning.families.additive.terms import context_terms
 from msbnlang.learning.problem.statement import Problem

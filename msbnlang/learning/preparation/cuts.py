@@ -99,8 +99,13 @@ class _Cutter:
     def __init__(self, problem: Problem, series: Series | None) -> None:
         self._problem, self._table, self._series = problem, problem.table, series
         table, timeline = problem.table, problem.table.timeline
+        assets = dict.fromkeys(timeline.fixed if timeline else (), len(table.asset_labels))
         self.places = {
-            name: places_in(table.readings.get(name, np.full(len(table), np.nan)), table.weights)
+            name: places_in(
+                table.readings.get(name, np.full(len(table), np.nan)),
+                table.weights,
+                assets.get(name, 0),
+            )
             for name, variable in table.variables.items()
             if variable.measured
         }
@@ -239,7 +244,8 @@ class _Cutter:
 
     def _nearest(self, name: str) -> Iterator[tuple[str, int]]:
         """The neighbours, each with a lag, that some cut tells most about, by a score test."""
-        if not self._neighbours:
+        # A register's values repeat in every period, so any cut of them would seem to tell much.
+        if name in self._carried or not self._neighbours:
             return
         # At a negative lag, the reading is the effect.
         names, causes = list(self._neighbours), self._lags(name)
@@ -255,9 +261,7 @@ class _Cutter:
             tests = np.add.reduceat(squares, sizes.cumsum() - sizes, axis=1).max(axis=0)
             scores[at] = tests * (1 - 1 / sizes) / 2 - sizes - self._lag_price(lag)
         best = scores.max(axis=0).round(1)
-        # What is known of an asset beforehand matters only for what it foretells.
-        alike = self._carried if name in self._carried else (name,)
-        best[[other in alike for other in names]] = -np.inf
+        best[[other == name for other in names]] = -np.inf
         nearest = [
             at for at in np.argsort(-best, kind="stable")[: tuning.MOST_NEIGHBOURS] if best[at] > 0
         ]

@@ -27,10 +27,16 @@ class Places:
         return min(len(self.cuts), tuning.INDEPENDENT_CUTS)
 
 
-def places_in(readings: Floats, weights: Floats | None) -> Places:
+def places_in(readings: Floats, weights: Floats | None, assets: int = 0) -> Places:
+    """With `assets`, each of so many has one reading, which all its rows repeat."""
     known = np.isfinite(readings)
     values = np.sort(readings[known if weights is None else known & (weights > 0)])
-    edges = np.unique(values[_ranks(len(values))])
+    ranks = _ranks(len(values))
+    if assets and len(values) > 1:
+        gap = (len(values) - 1) * min(tuning.FEWEST_ASSETS_CUT_OFF / assets, 0.1)
+        ranks = ranks.clip(int(gap), len(values) - 1 - int(gap))
+        ranks = ranks[np.unique(ranks // gap, return_index=True)[1]]
+    edges = np.unique(values[ranks])
     cuts, roundness = _roundest(edges[:-1], edges[1:])
     likelihood = np.maximum(roundness, 1)
     chances = likelihood / likelihood.sum() * max(len(cuts) / tuning.INDEPENDENT_CUTS, 1)

@@ -30,7 +30,7 @@ _FEW_CELLS = 10_000
 """On fewer, a learning is mostly Python, and threads take a fifth longer."""
 _MANY_CELLS, _VERY_MANY_CELLS = 100_000, 250_000
 _VERY_MANY_COLUMNS = 150
-"""From about these sizes on, one learning takes a second."""
+"""From about these sizes on, one learning can take a second."""
 _CELLS_IN_A_READING = 16
 """A measurement's cuts and smooth families cost about as much as so many plain columns."""
 _VERY_MANY_STATES = 1_000

@@ -9,20 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from msbnlang.learning import tuning
+from msbnlang.learning.families.additive.asset_rows import asset_rows, logistic_with
 from msbnlang.learning.families.additive.screening import totals
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 from msbnlang.learning.families.additive.terms import Term
 from msbnlang.model.results.findings import SHOWN
-from msbnlang.model.table import MISSING, Table
-from msbnlang.model.uncertainty.resampling import weights_of
 
 _CLEAR_Z = 4
 """The effect was fitted to the same rows, so z averages about 1 where there is none."""
-
-
-def has_too_many_assets(table: Table) -> bool:
-    """For each to have an effect of its own."""
-    return len(table.asset_labels) > min(tuning.MOST_ASSETS, len(table) // tuning.ROWS_PER_ASSET)
 
 
 def _is_carried(selection: Selection, copies: Collection[int]) -> bool:
@@ -82,28 +76,12 @@ def within_assets(
     selection: Selection, model: FittedModel, copies: Collection[int]
 ) -> ScoreTest | None:
     """Where assets are too many: a test stratified by asset, as Mantel and Haenszel's is."""
-    response, regression = selection.response, selection.response.regression
-    table, variables = regression.problem.table, regression.variables
-    is_cause = selection.candidates.causes.issuperset(copies)
-    if table.assets is None or not (is_cause and has_too_many_assets(table)):
-        return None
-    logistic = selection.best_logistic(having=next(at for at in model.parents if at in copies))
+    logistic = logistic_with(selection, model, copies)
     if not logistic or _is_carried(selection, copies):
         return None
-    by_name = dict(zip(table.variables, table.codes.T, strict=True))
-    levels, effects = by_name[response.variable.name], np.zeros(len(table))
-    counted = (levels != MISSING) & (table.assets != MISSING)
-    if response.onset is not None:
-        counted &= by_name[variables[response.onset].name] == 1 - response.on
-    for term, place in logistic.posterior.places.items():
-        if any(parent in copies for parent in term.parents):
-            columns = tuple(by_name[variables[at].name] for at in term.parents)
-            counted &= np.min(columns, axis=0) != MISSING
-            own = term.basis @ logistic.posterior.mean[place]
-            effects += own.reshape([response.states[at] for at in term.parents])[columns]
-    assets, weights, effects = table.assets[counted], weights_of(table)[counted], effects[counted]
+    rows = asset_rows(selection.response, logistic, copies)
+    assets, weights, outcomes, effects = rows.assets, rows.weights, rows.outcomes, rows.of(copies)
     sizes = totals(assets, weights, 1)[assets]
-    outcomes = levels[counted] * (1.0 if response.on else -1.0)
     cause, outcome = (
         v - totals(assets, weights * v, 1)[assets] / sizes for v in (effects, outcomes)
     )

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from msbnlang.learning.families.additive.fleets import means_by_context, within_assets
+from msbnlang.learning.families.additive.frailty import share_beyond_frailty
 from msbnlang.learning.families.additive.posterior import Logistic
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
@@ -73,11 +74,12 @@ def _evidence(selection: Selection, copies: Collection[int], table_score: float)
     evidence = unaided(having.score, having.parents) - lacking.score
     if any(parent in copies for parent in regression.parents):
         evidence = max(evidence, unaided(table_score, regression.parents) - lacking.score)
-    # Imputed cells come from the model, so their share of the gain is no evidence for it.
-    echoed = 1 - regression.seen[regression.child] * regression.seen[list(copies)].max()
-    fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
-    evidence -= echoed * max(fit_gained, 0)
     test = within_assets(selection, having, copies)
+    # Imputed cells come from the model, so their share of the gain is no evidence for it.
+    counted = regression.seen[regression.child] * regression.seen[list(copies)].max()
+    counted *= 1 if test else share_beyond_frailty(selection, having, copies)
+    fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
+    evidence -= (1 - counted) * max(fit_gained, 0)
     return float(min(evidence, test.evidence) if test else evidence)
 
 
