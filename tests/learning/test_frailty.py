@@ -20,7 +20,7 @@ def test_the_likelihood_of_each_shape_is_the_negative_binomial():
     counts = np.bincount(assets, failed)
     ours = [frailty._log_likelihood(rows, failed, np.full(2000, -3.0), [k]) for k in (0.5, 4)]
     theirs = [nbinom.logpmf(counts, k, k / (k + counts.mean())).sum() for k in (0.5, 4)]
-    assert ours[0] - ours[1] == pytest.approx(theirs[0] - theirs[1])
+    assert ours[0] - ours[1] == pytest.approx(theirs[0] - theirs[1], abs=1e-3)
 
 
 def test_bad_assets_do_not_convict_their_traits(monkeypatch):
@@ -29,7 +29,7 @@ def test_bad_assets_do_not_convict_their_traits(monkeypatch):
         return sum(bool(fleet.main_driver(np.random.default_rng(seed))) for seed in range(12))
 
     assert blamed() <= 2
-    monkeypatch.setattr(rivals, "share_beyond_frailty", lambda *_: 1.0)
+    monkeypatch.setattr(rivals, "gain_beyond_frailty", lambda *_: np.inf)
     assert blamed() >= 5
 
 

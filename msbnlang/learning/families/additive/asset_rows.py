@@ -9,7 +9,7 @@ import numpy as np
 
 from msbnlang.arrays import Floats, Indices
 from msbnlang.learning import tuning
-from msbnlang.learning.families.additive.response import Response
+from msbnlang.learning.families.additive.response import Response, parents_of
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 from msbnlang.learning.families.additive.terms import Term
 from msbnlang.model.table import MISSING, Table
@@ -39,26 +39,37 @@ class AssetRows:
     outcomes: Floats
     effects: Mapping[Term, Floats]
 
-    def of(self, parents: Collection[int]) -> Floats:
-        own = (v for term, v in self.effects.items() if not set(parents).isdisjoint(term.parents))
+    def of(self, parents: Collection[int], but: Collection[int] = ()) -> Floats:
+        """The sum of the terms that have any of these parents, and none of the others."""
+        terms = (term for term in self.effects if not set(parents).isdisjoint(term.parents))
+        own = (self.effects[term] for term in terms if set(but).isdisjoint(term.parents))
         return sum(own, np.zeros(len(self.weights)))
 
 
 def asset_rows(response: Response, model: FittedModel, parents: Collection[int]) -> AssetRows:
-    """The records that show these parents, which unlike the learner's rows know their assets."""
+    """The records that show these parents, which unlike the learner's rows know their assets.
+
+    A run of like rows becomes one.
+    """
     table, variables = response.regression.problem.table, response.regression.variables
     assert table.assets is not None
+    terms = [term for term in model.terms if not set(parents).isdisjoint(term.parents)]
+    child, onset = response.regression.child, response.onset
     by_name = dict(zip(table.variables, table.codes.T, strict=True))
-    levels, effects = by_name[response.variable.name], {}
-    counted = (levels != MISSING) & (table.assets != MISSING)
-    if response.onset is not None:
-        counted &= by_name[variables[response.onset].name] == 1 - response.on
-    for term, place in model.posterior.places.items():
-        if any(parent in parents for parent in term.parents):
-            columns = tuple(by_name[variables[at].name] for at in term.parents)
-            counted &= np.min(columns, axis=0) != MISSING
-            own = term.basis @ model.posterior.mean[place]
-            effects[term] = own.reshape([response.states[at] for at in term.parents])[columns]
-    outcomes = levels[counted] * (1.0 if response.on else -1.0)
-    effects = {term: each[counted] for term, each in effects.items()}
-    return AssetRows(table.assets[counted], weights_of(table)[counted], outcomes, effects)
+    used = (child, *parents_of(terms), *([] if onset is None else [onset]))
+    columns = {at: by_name[variables[at].name] for at in used}
+    is_new = np.diff(table.assets, prepend=MISSING - 1) != 0
+    for column in columns.values():
+        is_new[1:] |= column[1:] != column[:-1]
+    starts = np.flatnonzero(is_new)
+    weights = np.add.reduceat(weights_of(table), starts)
+    counted = np.min([each[starts] for each in (table.assets, *columns.values())], axis=0) > MISSING
+    if onset is not None:
+        counted &= columns[onset][starts] == 1 - response.on
+    kept, effects = starts[counted], {}
+    for term in terms:
+        own = term.basis @ model.posterior.mean[model.posterior.places[term]]
+        shape = [response.states[at] for at in term.parents]
+        effects[term] = own.reshape(shape)[tuple(columns[at][kept] for at in term.parents)]
+    outcomes = columns[child][kept] * (1.0 if response.on else -1.0)
+    return AssetRows(table.assets[kept], weights[counted], outcomes, effects)

@@ -12,39 +12,35 @@ from msbnlang.learning.families.additive.asset_rows import AssetRows, asset_rows
 from msbnlang.learning.families.additive.screening import totals
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
-_INTERCEPT_STEPS = 8
-_FRAILTY_SHAPES = (*np.geomspace(0.1, 100, 16).tolist(), 1e6)
+_INTERCEPT_STEPS = 3
+_FRAILTY_SHAPES = (*np.geomspace(0.1, 100, 12).tolist(), 1e6)
 """At the last, the assets are all alike."""
 
 
-def share_beyond_frailty(
-    selection: Selection, model: FittedModel, copies: Collection[int]
-) -> float:
-    """Where assets are too many: how much of a cause's gain in fit is left once they may differ.
+def gain_beyond_frailty(selection: Selection, model: FittedModel, copies: Collection[int]) -> float:
+    """What a cause adds to the log likelihood once each asset may have a rate of its own.
 
     Otherwise a few assets that fail often, for no recorded reason, would convict their traits.
+    Infinite unless the assets are too many for an effect of each.
     """
     logistic, response = logistic_with(selection, model, copies), selection.response
     if not logistic or response.regression.failure is None:
-        return 1.0
+        return math.inf
+    # The failure's count stands in for the frailty, and so makes way for it.
+    timeline, variables = response.regression.problem.table.timeline, selection.candidates.variables
+    counts, failure = timeline.counts if timeline else {}, response.variable.name
+    past = {at for at in logistic.parents if counts.get(variables[at].name) == failure}
+    if not past.isdisjoint(copies):
+        return math.inf
     rows = asset_rows(response, logistic, logistic.parents)
     failed = rows.outcomes > 0 if response.on else rows.outcomes == 0
     if not 0 < rows.weights @ failed < rows.weights.sum():
-        return 1.0
-    whole, own = rows.of(logistic.parents), rows.of(copies)
-    # The failure's count stands in for the frailty, and so makes way for it.
-    timeline, variables = response.regression.problem.table.timeline, selection.candidates.variables
-    counts = timeline.counts if timeline else {}
-    past = [
-        at for at in logistic.parents if counts.get(variables[at].name) == response.variable.name
-    ]
-    rest = whole - rows.of(set(past).difference(copies))
-    gains = [
-        _log_likelihood(rows, failed, effects, shapes)
-        - _log_likelihood(rows, failed, effects - own, shapes)
-        for effects, shapes in ((whole, _FRAILTY_SHAPES[-1:]), (rest, _FRAILTY_SHAPES))
-    ]
-    return float(np.clip(gains[1] / gains[0], 0, 1)) if gains[0] > 0 else 1.0
+        return math.inf
+    having, lacking = (
+        _log_likelihood(rows, failed, rows.of(logistic.parents, but), _FRAILTY_SHAPES)
+        for but in (past, {*past, *copies})
+    )
+    return max(having - lacking, 0.0)
 
 
 def _log_likelihood(
@@ -52,8 +48,10 @@ def _log_likelihood(
 ) -> float:
     """Of Poisson failures, at a rate that each asset multiplies by a gamma variate."""
     weights, odds = rows.weights, np.exp(effects)
+    events = weights @ failed
+    odds *= events / (weights @ odds)
     for _ in range(_INTERCEPT_STEPS):
-        odds *= (weights @ failed) / (weights @ (odds / (1 + odds)))
+        odds *= events / (weights @ (odds / (1 + odds)))
     rates = odds / (1 + odds)
     seen, expected = (totals(rows.assets, weights * each, 1) for each in (failed, rates))
     counts, assets = np.unique(seen, return_counts=True)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from msbnlang.learning.families.additive.fleets import means_by_context, within_assets
-from msbnlang.learning.families.additive.frailty import share_beyond_frailty
+from msbnlang.learning.families.additive.frailty import gain_beyond_frailty
 from msbnlang.learning.families.additive.posterior import Logistic
 from msbnlang.learning.families.additive.selection import FittedModel, Selection
 
@@ -75,11 +75,11 @@ def _evidence(selection: Selection, copies: Collection[int], table_score: float)
     if any(parent in copies for parent in regression.parents):
         evidence = max(evidence, unaided(table_score, regression.parents) - lacking.score)
     test = within_assets(selection, having, copies)
+    fit_gained = max(having.posterior.log_likelihood - lacking.posterior.log_likelihood, 0)
+    kept = fit_gained if test else min(fit_gained, gain_beyond_frailty(selection, having, copies))
     # Imputed cells come from the model, so their share of the gain is no evidence for it.
-    counted = regression.seen[regression.child] * regression.seen[list(copies)].max()
-    counted *= 1 if test else share_beyond_frailty(selection, having, copies)
-    fit_gained = having.posterior.log_likelihood - lacking.posterior.log_likelihood
-    evidence -= (1 - counted) * max(fit_gained, 0)
+    seen = regression.seen[regression.child] * regression.seen[list(copies)].max()
+    evidence -= fit_gained - min(kept, seen * fit_gained)
     return float(min(evidence, test.evidence) if test else evidence)
 
 
