@@ -147,7 +147,7 @@ MOVES: dict[str, tuple[str, Any]] = {
     "MOST_QUANTILES": ("pipes", 48),
     "FEWEST_ROWS_CUT_OFF": ("rare", 1),
     "LEAST_SHARE_CUT_OFF": ("cuts", 0.05),
-    "FEWEST_ASSETS_CUT_OFF": ("pipes", 1),
+    "FEWEST_ASSETS_CUT_OFF": ("pipes", 0),
     "INDEPENDENT_CUTS": ("rare", 1),
     "MOST_ROUNDNESS": ("cuts", 1),
     "CUT_ODDS": ("rare", 5),

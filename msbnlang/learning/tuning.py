@@ -120,7 +120,7 @@ FEWEST_QUANTILES, MOST_QUANTILES = 48, 192
 FEWEST_ROWS_CUT_OFF, LEAST_SHARE_CUT_OFF = 3, 5e-4
 """So that no state is one outlier. At a share of 5%, the log loss is 2% higher."""
 FEWEST_ASSETS_CUT_OFF = 20
-"""By a register's reading. At 1, `causes.registers` blames a harmless one in 11%, not 1%."""
+"""By a register's reading. At 0, `causes.registers` blames a harmless one in 12%, not 8%."""
 INDEPENDENT_CUTS = 20
 """As how many tries all those places count. At 1, an error in 8 more runs of 100."""
 MOST_ROUNDNESS = 8.0

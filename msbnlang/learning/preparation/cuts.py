@@ -99,7 +99,9 @@ class _Cutter:
     def __init__(self, problem: Problem, series: Series | None) -> None:
         self._problem, self._table, self._series = problem, problem.table, series
         table, timeline = problem.table, problem.table.timeline
-        assets = dict.fromkeys(timeline.fixed if timeline else (), len(table.asset_labels))
+        # With no count of failures to explain a bad asset, a narrow state would be cut around it.
+        fixed = timeline.fixed if timeline and not timeline.counts else ()
+        assets = dict.fromkeys(fixed, len(table.asset_labels))
         self.places = {
             name: places_in(
                 table.readings.get(name, np.full(len(table), np.nan)),

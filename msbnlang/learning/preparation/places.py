@@ -31,17 +31,25 @@ def places_in(readings: Floats, weights: Floats | None, assets: int = 0) -> Plac
     """With `assets`, each of so many has one reading, which all its rows repeat."""
     known = np.isfinite(readings)
     values = np.sort(readings[known if weights is None else known & (weights > 0)])
-    ranks = _ranks(len(values))
-    if assets and len(values) > 1:
-        gap = (len(values) - 1) * min(tuning.FEWEST_ASSETS_CUT_OFF / assets, 0.1)
-        ranks = ranks.clip(int(gap), len(values) - 1 - int(gap))
-        ranks = ranks[np.unique(ranks // gap, return_index=True)[1]]
-    edges = np.unique(values[ranks])
+    edges = np.unique(values[_ranks(len(values))])
     cuts, roundness = _roundest(edges[:-1], edges[1:])
+    if assets:
+        kept = _spaced(values, cuts, min(tuning.FEWEST_ASSETS_CUT_OFF / assets, 0.1))
+        cuts, roundness = cuts[kept], roundness[kept]
     likelihood = np.maximum(roundness, 1)
     chances = likelihood / likelihood.sum() * max(len(cuts) / tuning.INDEPENDENT_CUTS, 1)
     prices = -np.log(tuning.CUT_ODDS * chances)
     return Places(cuts, prices, coded(readings, cuts.tolist()), bool((edges % 1 == 0).all()))
+
+
+def _spaced(values: Floats, cuts: Floats, share: float) -> list[int]:
+    """The cuts that leave this share of the sorted values in each state."""
+    kept, last, least = [], 0, share * len(values)
+    for at, below in enumerate(values.searchsorted(cuts).tolist()):
+        if min(below - last, len(values) - below) >= least:
+            kept.append(at)
+            last = below
+    return kept
 
 
 def _ranks(count: int) -> np.ndarray:
