@@ -60,12 +60,9 @@ def evidence_of(selection: Selection, table_score: float) -> dict[int, float]:
 
 def _evidence(selection: Selection, copies: Collection[int], table_score: float) -> float:
     regression = selection.response.regression
-    sides: dict[bool, list[FittedModel]] = {True: [], False: []}
-    for model in selection.models.values():
-        sides[any(parent in copies for parent in model.parents)].append(model)
-    if not all(sides.values()):
+    having, lacking = (_best(selection, copies, is_parent) for is_parent in (True, False))
+    if not (having and lacking):
         return math.nan
-    having, lacking = (max(side, key=lambda model: model.score) for side in sides.values())
 
     def unaided(score: float, parents: Collection[int]) -> float:
         """Without what the experts say of this variable. What they say of its rivals stands."""
@@ -86,10 +83,16 @@ def _evidence(selection: Selection, copies: Collection[int], table_score: float)
 def proxies_among(selection: Selection, parents: Collection[int]) -> Iterator[str]:
     """Those that tell bad assets from good ones, and make no difference within an asset."""
     for copies in _by_variable(selection, parents):
-        having = (m for m in selection.models.values() if not set(copies).isdisjoint(m.parents))
-        best = max(having, key=lambda model: model.score, default=None)
+        best = _best(selection, copies, is_parent=True)
         if best and (test := within_assets(selection, best, copies)) and test.refutes:
             yield selection.candidates.variables[copies[0]].plain_name
+
+
+def _best(selection: Selection, copies: Collection[int], is_parent: bool) -> FittedModel | None:
+    """The best model so far with any of these copies, or with none."""
+    models = selection.models.values()
+    side = (model for model in models if any(at in copies for at in model.parents) == is_parent)
+    return max(side, key=lambda model: model.score, default=None)
 
 
 def _by_variable(selection: Selection, parents: Collection[int]) -> list[list[int]]:
