@@ -85,7 +85,10 @@ def within_assets(
     cause, outcome = (
         v - totals(assets, weights * v, 1)[assets] / sizes for v in (effects, outcomes)
     )
-    if not len(cause) or weights @ cause**2 <= tuning.LEAST_WITHIN * weights.sum() * effects.var():
+    if not len(cause):
+        return None
+    whole = weights @ (effects - np.average(effects, weights=weights)) ** 2
+    if weights @ cause**2 <= tuning.LEAST_WITHIN * whole:
         return None
     spreads = totals(assets, weights * outcome**2, 1)[assets] / np.maximum(sizes - 1, 1)
     return ScoreTest(float(weights @ (cause * outcome)), float(weights @ (spreads * cause**2)))
